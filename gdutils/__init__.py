@@ -1,0 +1,60 @@
+"""The helper behind a Jupyter course on gradient descent.
+
+>>> import gdutils as gd
+>>> problem = gd.LeastSquares([1, 2, 3], [3, 5, 7])
+>>> gd.descend(problem, [0, 0], eta=0.1, n_iters=1000).theta.round(4)
+array([1., 2.])
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gdutils.checker import check_gradient
+from gdutils.datasets import linear_data, quadratic_data
+from gdutils.descent import Run, descend
+from gdutils.exercises import exercise, expect
+from gdutils.problems import LeastSquares, Problem
+from gdutils.report import Check
+from gdutils.slopes import numerical_gradient
+from gdutils.timing import Counted, time_calls
+from gdutils.update import steps
+
+if TYPE_CHECKING:
+    from gdutils.explorer import explore
+    from gdutils.panels import live
+    from gdutils.sliders import eta_slider, step_slider
+
+__version__ = "0.1.0"
+__all__ = [
+    "Check",
+    "Counted",
+    "LeastSquares",
+    "Problem",
+    "Run",
+    "check_gradient",
+    "descend",
+    "eta_slider",
+    "exercise",
+    "expect",
+    "explore",
+    "linear_data",
+    "live",
+    "numerical_gradient",
+    "quadratic_data",
+    "step_slider",
+    "steps",
+    "time_calls",
+]
+
+# matplotlib and ipywidgets take ten times as long to import as NumPy, so they wait until used.
+_LAZY = {"explore": "explorer", "live": "panels", "eta_slider": "sliders", "step_slider": "sliders"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'gdutils' has no attribute {name!r}")
+    return getattr(import_module(f"gdutils.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

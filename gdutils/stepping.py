@@ -1,0 +1,121 @@
+"""Two ways to fill in a history: the real loop, and a shortcut for least squares.
+
+A history has a row per step: theta, flattened, and then a 1.
+"""
+
+import math
+from time import perf_counter
+
+import numpy as np
+
+from gdutils.inputs import Array, InputError, gradient_at, like_theta, loss_at
+from gdutils.problems import LeastSquares, Problem
+from gdutils.update import Method, steps
+
+
+class Loop:
+    """Takes the steps one by one, with any method on any problem."""
+
+    def __init__(self, problem: Problem, start: Array, eta: Array, method: Method) -> None:
+        self._start = start
+        self._loss, gradient = problem.functions
+        self.exhausted = False
+
+        def checked(theta: Array) -> Array:
+            return gradient_at(gradient, like_theta(theta, start, "The method"))
+
+        if method is steps:  # it changes nothing in place, so needs fewer copies
+            thetas = method(lambda theta: gradient_at(gradient, theta), start, eta[()])
+        else:
+            thetas = method(checked, start.copy()[()], eta.copy()[()])
+        if not hasattr(thetas, "__next__"):
+            raise InputError("method must be a generator: it should yield each theta.")
+        self._thetas = iter(thetas)
+
+    def block_end(self, first: int) -> int:
+        """Return the row before which to pause and look for convergence."""
+        size = 2 ** max(4, first.bit_length() - 4)
+        return (first - 1) // size * size + size + 1
+
+    def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
+        """Fill rows from `first` up to `stop`, and return the row after the last one filled."""
+        start, loss, thetas = self._start, self._loss, self._thetas
+        flat = rows[:, :-1]
+        for row in range(first, stop):
+            culprit = "gradient"
+            try:
+                theta = next(thetas)
+                if type(theta) is not np.ndarray or theta.shape != start.shape:
+                    theta = like_theta(theta, start, "The method")
+                flat[row] = theta.ravel()
+                culprit = "loss"
+                losses[row] = value = loss_at(loss, theta)
+            except StopIteration:
+                self.exhausted = True
+                return row
+            except (ArithmeticError, ValueError) as error:
+                # math.log and math.exp raise where NumPy returns NaN or infinity.
+                words = ("domain error", "expected a", "is missing", "is infinite")
+                if isinstance(error, ValueError) and not any(w in str(error) for w in words):
+                    raise
+                losses[row] = value = math.nan
+                if culprit == "gradient":
+                    flat[row] = math.nan
+            if not math.isfinite(value) or perf_counter() > deadline:
+                return row + 1
+        return stop
+
+
+class Doubling:
+    """Takes many plain steps at once on a least-squares problem.
+
+    There one step multiplies a row by a matrix, so its k-th power carries k known rows to the
+    next k. The stride doubles until a block of rows fills the processor's cache.
+    """
+
+    exhausted = False
+
+    def __init__(self, problem: LeastSquares, eta: Array) -> None:
+        size = problem.R.shape[1]
+        self._residuals = np.column_stack([problem.R, -problem.z])
+        gradient = np.zeros((size + 1, size + 1))
+        gradient[:, :-1] = 2 * self._residuals.T @ problem.R
+        rates = np.zeros(size + 1)
+        rates[:-1] = eta
+        self._power = next(steps(lambda rows: rows @ gradient, np.eye(size + 1), rates))
+        self._stride = 1
+        self._longest = max(32, 16_384 // (size + 1))
+
+    @staticmethod
+    def pays(problem: LeastSquares, n_iters: int) -> bool:
+        """Tell whether the matrix is worth its price: not for wide data or few steps."""
+        height, size = problem.R.shape
+        return size <= 64 or (n_iters > size and size < 8 * height)
+
+    def block_end(self, first: int) -> int:
+        """Return the row before which to pause and look for convergence."""
+        return first + max(self._longest, min(first, 8 * self._longest))
+
+    def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
+        """Fill rows from `first` up to `stop`, and return the row after the last one filled."""
+        measured = row = first
+        while row < stop:
+            if 2 * self._stride <= min(row, self._longest):
+                self._double()
+            end = min(row + self._stride, stop)
+            known = rows[row - self._stride : end - self._stride]
+            np.matmul(self._power.T, known.T, out=rows[row:end].T)
+            row = end
+            if row == stop or 2 * (row - measured) > self._longest:
+                residuals = self._residuals @ rows[measured:row].T
+                np.einsum("ij,ij->j", residuals, residuals, out=losses[measured:row])
+                measured = row
+                if not math.isfinite(losses[row - 1]) or perf_counter() > deadline:
+                    break
+        return row
+
+    def _double(self) -> None:
+        self._power = self._power @ self._power
+        self._stride *= 2
+        if 2 * self._stride > self._longest:  # this one is used many times: no slow denormals
+            self._power[np.abs(self._power) < 1e-250] = 0

@@ -1,0 +1,19 @@
+"""The update rule. Every descent in the package comes from this one function."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from gdutils.inputs import Array, Function
+
+Method = Callable[[Function, Any, Any], Iterable[Any]]
+
+
+def steps(gradient: Function, theta: Any, eta: Any) -> Iterator[Array]:
+    """Yield each new theta, for ever.
+
+    >>> next(steps(lambda theta: 2 * theta, 1.0, eta=0.25))
+    0.5
+    """
+    while True:
+        theta = theta - eta * gradient(theta)
+        yield theta
