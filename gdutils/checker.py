@@ -118,7 +118,7 @@ def _conclude(surveys: list[Survey]) -> Check:
     for row in first.rows + first.groups:
         name = parameter_names(first.theta.shape)[row.members[0]] if row.members[1:] == () else ""
         if row.kink:
-            left, right = (round(s / max(map(abs, row.kink)), 4) and s for s in row.kink)
+            left, right = (s if abs(s) > 1e-4 * max(map(abs, row.kink)) else 0 for s in row.kink)
             sides = f" in {name}: its slope is {left:.3g} on the left and {right:.3g} on the right"
             reason = f"The loss has a kink here{sides * bool(name)}, so no one gradient is true."
             return report("unsure", f"{reason} {advice}")
@@ -146,7 +146,7 @@ def _coverage(surveys: list[Survey], shown: Survey) -> str:
         why = (
             "Theta is zero, where mistakes can hide"
             if first.tight
-            else "Some slopes vanish or are unclear at theta, as at a minimum"
+            else "Some slopes vanish at theta, as at a minimum, or are unclear"
         )
         text += f" {why}, so the check looked nearby too."
         text += " The table is from there." * shown.wrong

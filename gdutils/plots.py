@@ -168,7 +168,7 @@ class CurvePlot(FitPlot):
                     borderaxespad=0.1, frameon=False)  # fmt: skip
 
     def show(self, run: Run, rows: Any) -> None:
-        steps = [*GHOST_STEPS[GHOST_STEPS <= min(rows[-1], len(run.losses) - 2)], -1]
+        steps = [*GHOST_STEPS[min(rows[-1], len(run.losses) - 2) >= GHOST_STEPS], -1]
         curves = self._problem.to_original(run.thetas[steps]) @ self._basis
         self.move(self._ghosts, *_strokes(self._grid, curves[:-1]), run)
         self.move(self.curve, self._grid, curves[-1], run)

@@ -69,7 +69,7 @@ class EtaSlider(widgets.FloatLogSlider):  # type: ignore[misc]
 class StepSlider(widgets.SelectionSlider):  # type: ignore[misc]
     """Every count up to 20, then about 20 to a decade. Code may set `value` to any count."""
 
-    def __init__(self, value: int, most: int) -> None:
+    def __init__(self, value: int, most: int, play: bool = True) -> None:
         rounded = {first * 10**power for first in ROUND_NUMBERS for power in range(9)}
         self._counts = {n for n in {*range(20), *rounded, value} if n < most} | {most}
         self._relabelling = False
@@ -83,8 +83,9 @@ class StepSlider(widgets.SelectionSlider):  # type: ignore[misc]
         self.step = widgets.Button(description="+1", tooltip="Take one more step")
         self.step.layout = widgets.Layout(flex="none", width="42px")
         self.step.on_click(lambda _: setattr(self, "value", min(self.value + 1, most)))
-        self.row = row(dress(self), self.play, self.step)
-        self.row.layout.flex = "1 1 480px"
+        self.row = row(dress(self), *[self.play, self.step] * play)
+        if play:
+            self.row.layout.flex = "1 1 480px"
 
     def _labelled(self, count: int) -> list[tuple[str, int]]:
         return [(f"{n:,}", n) for n in sorted(self._counts | {count})]
@@ -140,11 +141,13 @@ def eta_slider(value: float, limit: float, description: str = "eta") -> EtaSlide
     )
 
 
-def step_slider(value: int, most: int) -> StepSlider:
-    """Return a slider for `live` that counts from 0 to `most`, with Play and single step.
+def step_slider(value: int, most: int, play: bool = True) -> StepSlider:
+    """Return a slider for `live` that counts from 0 to `most`.
+
+    `play` adds the buttons for Play and single step.
 
     >>> step_slider(10, most=1000).value
     10
     """
     count = as_count(value, "value")
-    return StepSlider(count, as_count(most, "most", least=max(count, 1)))
+    return StepSlider(count, as_count(most, "most", least=max(count, 1)), play)

@@ -1,0 +1,35 @@
+"""Run the lessons and store their outputs: `python3 run.py refresh [NOTEBOOK ...]`."""
+
+import sys
+from pathlib import Path
+from time import perf_counter
+
+import nbformat
+from nbclient import NotebookClient
+
+from tests.lessons import LESSONS
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def refresh(path):
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(
+        notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
+    ).execute(cwd=path.parent)
+    # Without its view, a panel shows as its picture wherever there is no kernel.
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET_VIEW, None)
+    notebook.metadata = {
+        "kernelspec": notebook.metadata.kernelspec,
+        "language_info": {"name": "python"},
+    }
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    for lesson in [Path(name) for name in sys.argv[1:]] or LESSONS:
+        began = perf_counter()
+        refresh(lesson)
+        print(f"{lesson.name}: {perf_counter() - began:.1f} s")
