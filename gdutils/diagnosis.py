@@ -180,7 +180,7 @@ def _general_advice(trail: Trail, step: int, status: Status) -> str:
             "The loss is far flatter along the path than at its steepest, so any stable eta is "
             "slow. If the features are badly scaled, standardise them. If not, try momentum."
         )
-    if high < 0.25:
+    if high < 0.1:
         return f"eta is too small: the steps barely change the slope. {retry}"
     return f"It is on its way. Try {more}."
 

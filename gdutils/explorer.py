@@ -72,7 +72,11 @@ class Explorer(Panel):
                 self.plots.append(fit(axes[0], problem, self._start))
             self.plots.append(plots.LossPlot(axes[-2], land, self._most))
             if len(names) <= 2:
-                self.plots.append(plots.PathPlot(axes[-1], land, names))
+                labels = list(names)
+                if isinstance(problem, LeastSquares):
+                    first = int(problem.intercept)
+                    labels[first:] = [f"weight of {name}" for name in names[first:]]
+                self.plots.append(plots.PathPlot(axes[-1], land, labels))
             else:
                 self.plots.append(plots.TracePlot(axes[-1], land, self._most))
         return figure
@@ -82,9 +86,9 @@ class Explorer(Panel):
         rates = np.broadcast_to(trail.eta, self._start.shape).ravel()
         value = float(rates[members].max())
         limit = 2 * value / land.steepest if land.steepest else math.inf
-        note = "limit" if trail.plain else "plain descent's limit"
+        note = "limit" if trail.plain else "plain limit"
         if not isinstance(problem, LeastSquares):
-            note += " near the start ≈"
+            note += " at the start ≈"
         elif len(self._groups) > 1:
             limit = _limit(problem, np.full(len(rates), 1e-300), members)
         return EtaSlider(value, limit, name, note)

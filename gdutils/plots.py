@@ -249,7 +249,8 @@ class PathPlot(Plot):
         if land.exact is not None:
             point = [*land.exact, land.least_loss][:2]
             axes.plot(*point, "*", color="#E69F00", markersize=19, mec="black", mew=0.6)
-        self.path, self._dot = self.line(linewidth=1.6), self.dot()
+        self.path = self.line(linewidth=1.6, marker="o", markersize=5, markevery=slice(12))
+        self._dot = self.dot()
         self.frame((grid[0][0], grid[0][-1]), y)
 
     def show(self, run: Run, rows: Any) -> None:

@@ -32,10 +32,9 @@ class Loop:
             raise InputError("method must be a generator: it should yield each theta.")
         self._thetas = iter(thetas)
 
-    def block_end(self, first: int) -> int:
-        """Return the row before which to pause and look for convergence."""
-        size = 2 ** max(4, first.bit_length() - 4)
-        return (first - 1) // size * size + size + 1
+    def block_size(self, first: int) -> int:
+        """Return how many steps to take before the next look for convergence."""
+        return max(16, first // 16)
 
     def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         """Fill rows from `first` up to `stop`, and return the row after the last one filled."""
@@ -92,9 +91,9 @@ class Doubling:
         height, size = problem.R.shape
         return size <= 64 or (n_iters > size and size < 8 * height)
 
-    def block_end(self, first: int) -> int:
-        """Return the row before which to pause and look for convergence."""
-        return first + max(self._longest, min(first, 8 * self._longest))
+    def block_size(self, first: int) -> int:
+        """Return how many steps to take before the next look for convergence."""
+        return max(self._longest, min(first, 8 * self._longest))
 
     def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         """Fill rows from `first` up to `stop`, and return the row after the last one filled."""

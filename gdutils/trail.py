@@ -1,6 +1,7 @@
 """The steps of one descent, taken on demand and kept, and the reason they ended."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Literal, TypeVar, cast
@@ -76,15 +77,14 @@ class Trail:
         with np.errstate(all="ignore"):
             while self.taken < n_iters and not self.ended:
                 first = self.taken + 1
-                pause = self._stepper.block_end(first)
-                stop = min(pause, n_iters + 1)
+                stop = min(first + self._stepper.block_size(first), n_iters + 1)
                 self._make_room(stop, n_iters + 1)
                 reached = self._stepper.fill(self._rows, self._losses, first, stop, deadline)
                 self.taken = reached - 1
                 self.ended = self._stepper.exhausted
                 self._cut_if_broken(first)
                 if self.tol and not self.ended:
-                    self._cut_if_converged(first, at_pause=reached == pause)
+                    self._cut_if_converged(first)
                 if reached < stop:
                     break
         return self.ended or self.taken >= n_iters
@@ -107,12 +107,13 @@ class Trail:
             self.broke_at = rows[broken].copy()
             self.taken, self.ended = first + broken - 1, True
 
-    def _cut_if_converged(self, first: int, at_pause: bool) -> None:
-        if not isinstance(self.problem, LeastSquares):
-            self.ended = at_pause and self.error(self.taken) <= self.tol
-        elif self.error(self.taken) <= self.tol:
-            errors = self.problem.error(self.thetas(self.taken)[first - 1 :], self.start)
-            self.taken, self.ended = first - 1 + int(np.argmax(errors <= self.tol)), True
+    def _cut_if_converged(self, first: int) -> None:
+        def arrived(step: int) -> bool:
+            return self.error(step) <= self.tol
+
+        if arrived(self.taken):
+            self.taken = bisect_left(range(self.taken), True, lo=first - 1, key=arrived)
+            self.ended = True
 
     def error(self, step: int) -> float:
         """Return the scale-free distance from convergence at a step."""
