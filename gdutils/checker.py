@@ -42,8 +42,8 @@ def check_gradient(loss: Function, gradient: Function, theta: Any) -> Check:
         except ShapeError as error:
             return Check("wrong", "shape", str(error))
         if not math.isfinite(here):
-            reason = f"The loss is not finite at this theta: it is {here}."
-            return Check("unsure", None, f"{reason} Try a theta inside the loss's domain.")
+            advice = "Try a theta inside its domain, and look for missing values in its data."
+            return Check("unsure", None, f"The loss is not finite at this theta. {advice}")
         # Numbers that fit in a float32 may have been worked out in one.
         coarse = np.asarray(theta).dtype in (np.float32, np.float16) or _is_single(yours)
         surveys = _survey_until_sure(counted, gradient, point, here, coarse)
@@ -52,7 +52,24 @@ def check_gradient(loss: Function, gradient: Function, theta: Any) -> Check:
         if any(abs(probe(counted, point) - here) > 1e-9 * abs(here) for _ in range(repeats)):
             reason = "The loss is random: it gave two values for the same theta."
             return Check("unsure", None, f"{reason} Try fixing the seed, or the batch, inside it.")
+        blamed = next((survey.theta for survey in surveys if survey.wrong), None)
+        if blamed is not None and _saturates(counted, gradient, blamed, coarse):
+            return Check(
+                "unsure",
+                None,
+                "Yours is right at theta / 4 but not around theta, and further out the loss is not "
+                "finite. It may be losing its digits here, as log(1 - sigmoid(z)) does for a large "
+                "z. Try a smaller theta, or write the loss with np.logaddexp.",
+            )
         return _conclude(surveys)
+
+
+def _saturates(loss: Counted, gradient: Function, theta: Array, coarse: bool) -> bool:
+    """Tell whether the loss, not the gradient, may be at fault: it is close to breaking down."""
+    if math.isfinite(probe(loss, 4 * theta)) or not math.isfinite(probe(loss, theta / 4)):
+        return False
+    calmer = Survey(loss, gradient, theta / 4, coarse)
+    return calmer.convincing and not calmer.wrong
 
 
 def _is_single(values: Array) -> bool:
@@ -66,7 +83,7 @@ def _survey_until_sure(
 ) -> list[Survey]:
     surveys = [Survey(loss, gradient, theta, coarse)]
     points = _nearby(loss, theta, here)
-    while not _enough(surveys) and (not surveys[0].groups or loss.calls < MOST_CALLS / 2):
+    while not _enough(surveys) and (not surveys[0].groups or loss.calls < MOST_CALLS * 2 / 3):
         if (point := next(points, None)) is None:
             break
         surveys.append(Survey(loss, gradient, point, coarse))
@@ -75,8 +92,9 @@ def _survey_until_sure(
 
 def _enough(surveys: list[Survey]) -> bool:
     if any(survey.wrong for survey in surveys):
-        # One number is a multiple of any other, so naming the mistake takes two.
-        return sum(row.tight for survey in surveys for row in survey.rows) > 1
+        # One number is a multiple of any other, and a factor may vary from place to place.
+        several = sum(row.tight for survey in surveys for row in survey.rows) > 1
+        return several and (len(surveys) > 1 or name_mistake(surveys)[0] != "scale")
     # At zero, whole terms vanish from a gradient, and their mistakes with them.
     return surveys[-1].tight and bool(surveys[-1].theta.any())
 
@@ -85,7 +103,7 @@ def _nearby(loss: Counted, theta: Array, here: float) -> Iterator[Array]:
     """Yield points near theta and inside the domain: by its own size, then by a size of 1."""
     random = np.random.default_rng(1)
     shift = random.uniform(0.05, 0.1, theta.shape) * random.choice([-1, 1], theta.shape)
-    for relative in (True, False)[not theta.any() :]:
+    for relative in (True, False) if theta.all() else (False,):
         move = shift * (np.abs(theta) if relative else np.maximum(np.abs(theta), 1))
         inside = None
         for shrink in range(9):
@@ -130,7 +148,7 @@ def _conclude(surveys: list[Survey]) -> Check:
     return report(
         "unsure",
         "The slopes are too small to tell from noise: the loss is flat, jumpy or coarsely rounded "
-        "here, or the gradient is random. Try another theta, float64, and no large constant term.",
+        "here, or the gradient is random. Try float64 throughout, or another theta.",
     )
 
 
@@ -142,6 +160,9 @@ def _coverage(surveys: list[Survey], shown: Survey) -> str:
             f"Covered: all {size:,} components in {len(shown.groups)} groups, each along a random "
             f"direction, and {len(shown.rows)} of them one by one."
         )
+    rough = [row for row in first.rows if not any(row.members in s.vouched for s in surveys)]
+    if 0 < len(rough) < len(first.rows) and not shown.wrong:
+        text += f" Of those, {len(rough)} could only be seen to be small beside the rest."
     if len(surveys) > 1 and not first.wrong:
         why = (
             "Theta is zero, where mistakes can hide"

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from gdutils.checker import check_gradient
-from gdutils.inputs import Array
+from gdutils.inputs import Array, InputError
 from gdutils.problems import LeastSquares, Problem
 from gdutils.report import Check
 from gdutils.trail import TOL, Status, Trail
@@ -21,14 +21,14 @@ def explain(trail: Trail, n_iters: int, status: Status) -> str:
     losses, problem = trail.losses(step), trail.problem
     after = f"after {step:,} step{'s' * (step != 1)}"
     if status == "converged":
+        if wrong := _wrong_gradient(trail, 0):
+            return f"Came to rest {after}, because your gradient vanished. {wrong}"
         return f"Converged {after}. {_promise(problem)}"
     broke = n_iters > step and trail.broke_at is not None
-    overflowed = broke and (
-        isinstance(problem, LeastSquares) or abs(losses[-1]) > 1e12 * abs(losses[:2]).min() > 0
-    )
-    if overflowed and losses[-1] < 0:
+    overflowed = broke and (isinstance(problem, LeastSquares) or trail.ran_away(step))
+    if losses[-1] < 0 and trail.ran_away(step):
         return (
-            f"Diverged {after}: the loss fell without end, so it has no minimum this way. "
+            f"Diverged {after}: the loss falls without end, so it has no minimum this way. "
             "Check the sign of the loss: descent needs something to minimise."
         )
     if overflowed:
@@ -48,8 +48,8 @@ def explain(trail: Trail, n_iters: int, status: Status) -> str:
 def _promise(problem: Problem) -> str:
     if not isinstance(problem, LeastSquares):
         return (
-            "The gradient has all but vanished, so this is a flat place, though perhaps not the "
-            "lowest. Try another start to see whether it ends here too."
+            "The gradient has all but vanished, compared with its earlier size. A flat place need "
+            "not be the lowest: try another start to see whether it ends here too."
         )
     if problem.rank < len(problem.names):
         return (
@@ -65,7 +65,7 @@ def _left_domain(trail: Trail, step: int) -> str:
         culprit, theta, at = "loss", trail.broke_at, step + 1
     else:
         culprit, theta, at = "gradient", trail.thetas(step)[-1], step
-    advice = _wrong_gradient(trail, step, always=True)
+    advice = _wrong_gradient(trail, step)
     if at == 0:
         advice = "Try another theta0."
     return (
@@ -86,16 +86,19 @@ def _least_squares_advice(trail: Trail, problem: LeastSquares, step: int) -> str
     retry = f"Try {_eta(trail.eta * factor)} with n_iters = {needed:,}."
     if needed > MANY_STEPS:
         retry = f"Even {_eta(trail.eta * factor)} needs over a million steps."
+    carry_on = f"Try n_iters = {max(_steps_needed(low, high, error), step + 1):,}."
     rescale = _rescaling_advice(problem, high / low)
     limit = _numbers(trail.eta * 2 / high)
     if high >= 2:
         cause = (
             f"eta is too large: the largest stable eta is {limit}, "
-            "and past it each step overshoots by more than the last."
+            "and from there on each step overshoots by more than the last."
         )
         return f"{cause} {retry} {rescale}".rstrip()
     if high - 1 > 1 - low or (high > 1 and _zigzags(trail, step)):
         cause = "It is still zigzagging: eta is stable, but each step jumps across the valley."
+        if factor > 0.9 and not rescale:
+            return f"{cause} That is dying down. {carry_on}"
         return f"{cause} {retry} {rescale}".rstrip()
     if rescale:
         return rescale
@@ -106,7 +109,7 @@ def _least_squares_advice(trail: Trail, problem: LeastSquares, step: int) -> str
         )
     if factor > 4:
         return f"eta is too small: the largest stable eta is {limit}. {retry}"
-    return f"It is on its way. Try n_iters = {max(_steps_needed(low, high, error), step + 1):,}."
+    return f"It is on its way. {carry_on}"
 
 
 def _best_rate(low: float, high: float, error: float) -> tuple[float, int]:
@@ -124,7 +127,10 @@ def _steps_needed(low: float, high: float, error: float) -> int:
 
 def _rescaling_advice(problem: LeastSquares, condition: float) -> str:
     """Recommend standardising, but only where it would help."""
-    if condition < NARROW or problem.original is not None:
+    if problem.original is not None or not problem.rank:
+        return ""
+    condition = min(condition, problem.curvatures[0] / problem.curvatures[-1])
+    if condition < NARROW:
         return ""
     curvatures = problem.standardized_curvatures
     high, low = curvatures[0], curvatures[-1]
@@ -152,27 +158,22 @@ def _general_advice(trail: Trail, step: int, status: Status) -> str:
         return wrong
     losses, more = trail.losses(step), f"n_iters = {max(10 * step, 100):,}"
     if not trail.plain:
-        if status == "diverged":
-            return f"eta is too large for this method. Try {_eta(trail.eta / 10)}."
-        late = losses[step // 2 :]
-        if step >= 20 and late[len(late) // 2 :].min() >= late[: len(late) // 2].min() < late.max():
-            return (
-                "The loss is bouncing rather than falling. Shorter steps bounce less. "
-                f"Try {_eta(trail.eta / 5)} with {more}."
-            )
-        return f"It has not settled yet. Try {more}."
+        return _method_advice(trail, step, status, more)
     rise = _first_rise(losses)
-    seen = _curvatures_seen(trail, step if rise is None else min(rise + 2, step))
+    seen = _curvatures_seen(trail, step if rise is None else rise + 1)
     high = max(steepest_curvature(trail), seen.max(initial=0))
     if not high > 0:
         return f"The loss does not curve here, so eta can grow. Try {_eta(10 * trail.eta)}."
     retry = f"Try {_eta(trail.eta / max(high, 2 * (rise is not None)))} with {more}."
-    if status == "diverged" or (rise is not None and losses[step // 2 :].max() > losses[0]):
+    no_better = losses[max(step // 2, 1) :].max(initial=-np.inf) >= losses[0] - 1e-5 * abs(
+        losses[0]
+    )
+    if status == "diverged" or (no_better and (rise is not None or high > 1.999)):
         limit = _numbers(trail.eta * 2 / max(high, 2), digits=3)
-        check = _check(trail, rise or 0)
+        check = _check(trail, 0)
         if check.mistake == "scale":
             retry += f" But check the gradient first. {check.reason}"
-        return f"eta is too large: the largest stable eta near here is about {limit}. {retry}"
+        return f"eta is too large: the largest stable eta near the start is about {limit}. {retry}"
     if _zigzags(trail, step):
         return f"It is still zigzagging: each step jumps across the valley. {retry}"
     if len(seen) and rise is None and seen[-1] < high / NARROW:
@@ -185,12 +186,36 @@ def _general_advice(trail: Trail, step: int, status: Status) -> str:
     return f"It is on its way. Try {more}."
 
 
-def _wrong_gradient(trail: Trail, step: int, always: bool = False) -> str:
-    """Check the gradient where the loss first rose, and report a fault that eta cannot cure."""
-    rise = _first_rise(trail.losses(step))
-    if isinstance(trail.problem, LeastSquares) or (rise is None and not always):
+def _method_advice(trail: Trail, step: int, status: Status, more: str) -> str:
+    problem, thetas, losses = trail.problem, trail.thetas(step), trail.losses(step)
+    climbs = step > 0 and (np.diff(losses[:20]) > 0).all()
+    if climbs and np.vdot(thetas[1] - thetas[0], problem.gradient(trail.start)) > 0:
+        return "Your method steps uphill, with the gradient. Check the sign of its update."
+    if status == "diverged":
+        return f"eta is too large for this method. Try {_eta(trail.eta / 10)}."
+    if isinstance(problem, LeastSquares) and (rescale := _rescaling_advice(problem, math.inf)):
+        return rescale
+    if 0 < (high := steepest_curvature(trail)) < 0.01:
+        return f"eta is too small. Try {_eta(trail.eta * min(0.5 / high, 1000))} with {more}."
+    if step >= 20:
+        earlier, later = np.array_split(losses[step // 2 :], 2)
+        if np.allclose(thetas[step // 2], thetas[-1], rtol=1e-9, atol=0):
+            return "Theta has stopped short of a flat place. Does your method's rate fade too fast?"
+        if later.min() >= earlier.min() or np.mean(np.diff(later) > 0) > 0.4:
+            return (
+                "The loss is bouncing rather than falling. Shorter steps bounce less. "
+                f"Try {_eta(trail.eta / 5)} with {more}."
+            )
+    return f"It has not settled yet. Try {more}."
+
+
+def _wrong_gradient(trail: Trail, step: int) -> str:
+    """Check the gradient at the start and where the loss first rose, for faults beyond eta."""
+    if isinstance(trail.problem, LeastSquares):
         return ""
-    check = _check(trail, rise or 0)
+    check = _check(trail, 0)
+    if check.mistake is None and (rise := _first_rise(trail.losses(step))):
+        check = _check(trail, rise)
     if check.mistake in (None, "scale"):  # a multiple of the gradient acts like another eta
         return ""
     yours, slopes = np.nan_to_num([(row.yours, row.slope) for row in check.rows]).T
@@ -204,8 +229,14 @@ def _wrong_gradient(trail: Trail, step: int, always: bool = False) -> str:
 
 
 def _check(trail: Trail, step: int) -> Check:
-    theta = trail.thetas(step)[-1]
-    return trail.remember(("check", step), lambda: check_gradient(*trail.problem.functions, theta))
+    def check() -> Check:
+        return check_gradient(*trail.problem.functions, trail.thetas(step)[-1])
+
+    if step:
+        return trail.remember(("check", step), check)
+    if trail.check_at_start is None:
+        trail.check_at_start = check()
+    return trail.check_at_start
 
 
 def _first_rise(losses: Array) -> int | None:
@@ -234,9 +265,10 @@ def _curvatures_seen(trail: Trail, step: int) -> Array:
     rows = np.geomspace(1, step - 1, 30).round() - 1
     before, after = _moves(trail, step, rows), _moves(trail, step, rows + 1)
     lengths = np.linalg.norm(before, axis=1)
-    rounding = 1e-11 * np.linalg.norm(trail.thetas(step)[-1] / np.sqrt(trail.eta))
+    rounding = 1e-13 * np.linalg.norm(trail.thetas(step)[-1] / np.sqrt(trail.eta))
     seen: Array = np.linalg.norm(after - before, axis=1) / lengths
-    return seen[(lengths > rounding) & np.isfinite(seen)]
+    seen[seen * lengths <= rounding] = 0
+    return np.compress((lengths > rounding) & np.isfinite(seen), seen)
 
 
 def steepest_curvature(trail: Trail) -> float:
@@ -248,8 +280,8 @@ def _power_iteration(trail: Trail) -> float:
     start, root, gradient = trail.start, np.sqrt(trail.eta), trail.problem.gradient
     direction = np.random.default_rng(0).normal(size=start.shape)
     here, size = gradient(start), 0.0
-    # No curvature at all, or the domain's edge, ends the search.
-    with np.errstate(all="ignore"), suppress(ArithmeticError, ValueError):
+    # No curvature at all, or the domain's edge, makes NaN and so ends the search.
+    with np.errstate(all="ignore"), suppress(InputError):
         for _ in range(min(10, 3 * start.size - 2)):
             move = root * direction / np.linalg.norm(direction)
             reach = 1e-6 * (np.abs(start).max() or 1) / np.abs(move).max()

@@ -63,7 +63,10 @@ def expect(
     """
     if got is None:
         raise AssertionError("Your function returned None. Is a return missing?")
-    numbers = np.asarray(got, dtype=float)
+    try:
+        numbers = np.asarray(got, dtype=float)
+    except (TypeError, ValueError):
+        raise AssertionError("Your result should be a number, or numbers in one array.") from None
 
     def matches(wanted: Any) -> bool:
         same_shape = numbers.shape == np.shape(wanted)
@@ -77,4 +80,4 @@ def expect(
     if numbers.shape != np.shape(right):
         raise AssertionError(f"Your result has shape {numbers.shape}, not {np.shape(right)}.")
     shown = np.array2string(numbers, precision=4, threshold=12)
-    raise AssertionError(f"You got {shown}, which is not the answer. The hint below may help.")
+    raise AssertionError(f"On a test case you got {shown}, which is not right. See the hint.")

@@ -1,6 +1,7 @@
 """The panel for one descent: sliders for eta and the steps, and three linked plots."""
 
 import math
+import re
 from time import perf_counter
 from typing import Any
 
@@ -14,7 +15,7 @@ from gdutils.inputs import Array, as_count
 from gdutils.landscape import Landscape
 from gdutils.panels import Job, Panel, stripe
 from gdutils.problems import LeastSquares, Problem
-from gdutils.report import as_html
+from gdutils.report import Check, as_html
 from gdutils.sliders import EtaSlider, StepSlider
 from gdutils.trail import TOL, Trail
 from gdutils.update import Method, steps
@@ -51,7 +52,9 @@ class Explorer(Panel):
         super().__init__(figure, self._follow, {**controls, "n_iters": self.n_iters})
         self._opening_rates, self._opening_eta = [s.value for s in self.etas], trail.eta
         self._rates = self._opening_rates
-        self._mark_limits(trail.eta)
+        self._check: Check | None = None
+        with np.errstate(all="ignore"):
+            self._mark_limits(trail.eta)
         self.refresh()
 
     @property
@@ -63,7 +66,8 @@ class Explorer(Panel):
     def _draw(self, land: Landscape) -> Figure:
         problem, names = self._problem, self._run.names
         with matplotlib.style.context(["default", "gdutils.lesson"]):
-            figure = Figure(figsize=(12, 3.5), layout="none")
+            figure = Figure(figsize=(12, 3.5))
+            figure.set_layout_engine("none")  # fixed margins are quicker
             axes = list(figure.subplots(1, 2 + isinstance(problem, LeastSquares)))
             figure.subplots_adjust(left=0.07, right=0.98, bottom=0.17, top=0.9, wspace=0.33)
             self.plots: list[plots.Plot] = []
@@ -107,7 +111,7 @@ class Explorer(Panel):
             eta = self._eta_for(rates)
             self._mark_limits(eta)
             trail = Trail(self._problem, self._start, eta, self._most, TOL, self._method)
-        fresh, done = trail.taken == 0, False
+        fresh, done, trail.check_at_start = trail.taken == 0, False, self._check
         while not done:
             self._trail = None  # an error or an interrupt ends a generator for good
             done = trail.advance(n_iters, deadline=perf_counter() + SLICE)
@@ -124,7 +128,11 @@ class Explorer(Panel):
                 slider.continuous_update = not slow
         if n_iters > trail.taken:
             self.n_iters.finish_playing()
-        return self._run.explanation
+        caption, self._check = self._run.explanation, trail.check_at_start
+        advised = re.search(r"n_iters = ([\d,]+)", caption)
+        if advised and int(advised[1].replace(",", "")) > self._most:
+            caption += " That is beyond this slider: put it in the call to explore."
+        return caption
 
     def _eta_for(self, rates: list[float]) -> Array:
         eta = self._opening_eta.copy()
@@ -139,8 +147,8 @@ class Explorer(Panel):
         colours = plots.trace_colours(len(self._run.names)) if len(names) > 2 else []
         keys = [f'<span style="color: {colour}">■</span> ' for colour in colours] or [""] * 2
         heads = [key + as_html(plots.short(name)) for key, name in zip(keys, names, strict=False)]
-        digits = 6 if len(names) <= 6 else 4
-        lines = [["", *heads]] + [
+        digits = 2 if self._run.status == "diverged" else 6 if len(names) <= 6 else 4
+        lines = [["", *heads]] * (len(names) > 1) + [
             [title, *(f"{value:.{digits}g}" for value in values[: len(names)])]
             for title, values in self._run.coefficients().items()
         ]

@@ -1,5 +1,6 @@
 """Turn what people type into clean float arrays, or say what is wrong with it."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -34,11 +35,11 @@ def as_numbers(values: Any, name: str) -> Array:
         numbers[np.ma.getmaskarray(values)] = np.nan
     if not np.isfinite(numbers).all():
         at = tuple(np.argwhere(~np.isfinite(numbers))[0])
-        fault = "missing (NaN)" if np.isnan(numbers[at]) else "infinite"
-        cure = (
-            " Drop such rows first, with df.dropna() in pandas." if name in ("X", "x", "y") else ""
-        )
-        raise InputError(f"{name} is {fault}{_place(values, at)}.{cure}")
+        missing = np.isnan(numbers[at])
+        fault = f"{name} is {'missing (NaN)' if missing else 'infinite'}{_place(values, at)}."
+        if missing and name in ("X", "x", "y"):
+            fault += " Drop such rows first, with df.dropna() in pandas."
+        raise InputError(fault)
     return numbers
 
 
@@ -51,14 +52,18 @@ def _read_cell(values: Any, name: str, cells: Any, at: tuple[int, ...]) -> float
     except (TypeError, ValueError):
         fault = f"{name} holds {cell!r:.60}{_place(values, at)}, which is not a number."
     column = _column(values, at)
-    if isinstance(cell, str) and column is not None:
-        if cell.replace(",", "").replace(".", "").lstrip("-").isdigit():
-            fault += ' If it is meant as one, give pd.read_csv decimal="," or thousands=",".'
-        fault += (
-            f" Leave the column out, or mend it with df[{column!r}] = "
+    if not isinstance(cell, str) or column is None:
+        raise InputError(fault)
+    if re.fullmatch(r"-?[\d.,]*\d", cell):
+        cure = 'If it is meant as one, give pd.read_csv decimal="," or thousands=",".'
+    elif any(re.fullmatch(r"[-+\d. eE]*\d ?", str(other)) for other in cells[:, *at[1:]][:1000]):
+        cure = (
+            f"You can mend it with df[{column!r}] = "
             f'pd.to_numeric(df[{column!r}], errors="coerce") and then df = df.dropna().'
         )
-    raise InputError(fault)
+    else:
+        cure = "Leave the column out, or turn its categories into numbers with pd.get_dummies."
+    raise InputError(f"{fault} {cure}")
 
 
 def _column(values: Any, at: tuple[int, ...]) -> Any:
@@ -134,7 +139,7 @@ def as_function(function: Any, name: str) -> Function:
 
 def loss_at(loss: Function, theta: Array) -> float:
     """Call a student's loss on a copy of theta, and insist on one number."""
-    value = loss(theta.copy()[()])
+    value = _call(loss, theta, ())
     if isinstance(value, float):
         return float(value)
     number = _returned(value, "The loss")
@@ -165,7 +170,18 @@ def like_theta(value: Any, theta: Array, source: str) -> Array:
 
 def gradient_at(gradient: Function, theta: Array) -> Array:
     """Call a student's gradient on a copy of theta, and insist on theta's shape."""
-    return like_theta(gradient(theta.copy()[()]), theta, "The gradient")
+    return like_theta(_call(gradient, theta, theta.shape), theta, "The gradient")
+
+
+def _call(function: Function, theta: Array, shape: tuple[int, ...]) -> Any:
+    """Give NaN outside the domain, as NumPy does, also where the math module would raise."""
+    try:
+        return function(theta.copy()[()])
+    except (ArithmeticError, ValueError) as error:
+        outside = re.match("math domain error|expected a .* got", str(error))
+        if isinstance(error, ValueError) and not outside and np.isfinite(theta).all():
+            raise
+        return np.full(shape, np.nan)
 
 
 def _returned(value: Any, source: str) -> Array:

@@ -11,9 +11,8 @@ from gdutils.survey import Row, Survey
 def name_mistake(surveys: list[Survey]) -> tuple[Mistake, str]:
     """Return the kind of mistake and a likely cause. A pattern must hold in every survey."""
     rows = [row for survey in surveys for row in survey.rows + survey.groups]
+    rows = [row for row in rows if row.wrong or math.isfinite(row.yours)]
     first = surveys[0]
-    if not all(math.isfinite(row.yours) for row in rows) and first.theta.size == 1:
-        return "other", "Yours is not finite where the loss is smooth: look for 0/0 or log(0)."
     ratio = _common_ratio(rows)
     if ratio == 0:
         return "other", "Yours is zero everywhere: was it stored in an array of integers?"
@@ -72,10 +71,13 @@ def _cause_of(ratio: float) -> str:
     if round(count) == 2 and ratio < 1:
         return "did the square's 2 go missing?"
     if round(count) == 2:
-        return "does the loss have a 1/2 that cancels the square's 2?"
+        return "is there a 2 too many, or a 1/2 in the loss that cancels it?"
     if ratio > 1:
         return f"did you take a sum where the loss takes a mean over {round(count):,} samples?"
-    return f"did you take a mean over {round(count):,} samples where the loss takes a sum?"
+    return (
+        f"is a factor of {round(count):,} from the chain rule missing, "
+        "or did you take a mean where the loss takes a sum?"
+    )
 
 
 def _is_shuffled(survey: Survey) -> bool:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from gdutils.canvas import Canvas
 from gdutils.report import as_html
-from gdutils.sliders import dress, row
+from gdutils.sliders import EtaSlider, StepSlider, dress, row
 
 Job = Generator[str, None, str]  # yields progress, returns the caption
 Update = Callable[..., str | Job]
@@ -31,12 +31,10 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         self._update, self._canvas = update, Canvas(figure)
         self._job: Job | None = None
         self._lock = threading.RLock()  # Jupyter may run cells and widgets in different threads
-        rows = [
-            getattr(control, "row", None) or row(dress(control)) for control in controls.values()
-        ]
+        rows = [_row_for(name, control) for name, control in controls.items()]
         self.stop = widgets.Button(description="Stop", button_style="warning")
         self.stop.layout = widgets.Layout(grid_area="1 / 1", width="70px", display="none")
-        self.stop.on_click(lambda _: self._fail("Stopped. Move a slider to go on."))
+        self.stop.on_click(lambda _: self._fail("Stopped. Use a control to start again."))
         if button:
             self.button = widgets.Button(description=button, button_style="primary")
             self.button.on_click(self.refresh)
@@ -83,7 +81,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
                         loop.call_later(0.01, self._resume, job)
                         return
             except KeyboardInterrupt:
-                self._fail("Interrupted. Move a slider to go on.")
+                self._fail("Interrupted. Use a control to start again.")
                 if wait:
                     raise
             except Exception as error:  # from a callback it would reach only the log console
@@ -106,7 +104,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         self._frame.value = (
             f'<div style="aspect-ratio: {width} / {height}; overflow: hidden">{drawing}</div>'
             f'<div style="height: {self.caption_height}; overflow: auto; margin-top: 6px; '
-            f'font-size: 14px; line-height: 1.4">{body}</div>'
+            f'contain: inline-size; font-size: 14px; line-height: 1.4">{body}</div>'
         )
         self.stop.layout.display = "none" if self._job is None else "block"
 
@@ -122,8 +120,8 @@ class Panel(widgets.VBox):  # type: ignore[misc]
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """Add a still picture, for readers that have no kernel."""
         settings = ", ".join(
-            f"{c.description} = {c.value:{'g' if isinstance(c.value, int | float) else ''}}"
-            for c in self.controls.values()
+            f"{c.description or name} = {c.value:{'g' if isinstance(c.value, float) else ''}}"
+            for name, c in self.controls.items()
         )
         with self._lock:
             still = self._canvas.picture(
@@ -131,6 +129,13 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             )
         bundle = super()._repr_mimebundle_(**options)
         return {**bundle, "image/png": base64.b64encode(still).decode()}
+
+
+def _row_for(name: str, control: widgets.Widget) -> widgets.Box:
+    if isinstance(control, EtaSlider | StepSlider):
+        return control.row
+    control.description = control.description or name
+    return row(dress(control))
 
 
 def stripe(colour: str) -> str:
@@ -162,8 +167,6 @@ def live(figure: Figure, update: Update, button: str = "", **controls: widgets.W
     from matplotlib import pyplot  # slow to import, and explore has no need of it
 
     pyplot.close(figure)  # or the notebook would show it a second time
-    for name, control in controls.items():
-        control.description = control.description or name
     panel = Panel(figure, update, controls, button)
     panel.refresh()
     panel.finish()

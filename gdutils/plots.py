@@ -114,7 +114,7 @@ def padded(values: Any, share: float) -> tuple[float, float]:
     return low - room, high + room
 
 
-def _power_of_ten(value: float, _position: int) -> str:
+def _power_of_ten(value: float, _position: float) -> str:
     """Label a tick without mathtext, which is slow to start."""
     power = round(math.log10(value))
     return f"{value:g}" if abs(power) <= 3 else f"{value / 10.0**power:.2g}e{power}"

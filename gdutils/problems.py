@@ -123,7 +123,8 @@ class LeastSquares(Problem):
     @cached_property
     def curvatures(self) -> Array:
         """The Hessian's eigenvalues, largest first, without the zeros of singular data."""
-        return 2 * np.linalg.svd(self.R, compute_uv=False)[: self.rank] ** 2
+        sizes: Array = np.linalg.svd(self.R, compute_uv=False)
+        return 2 * sizes[: self.rank] ** 2
 
     @property
     def eta_limit(self) -> float:
@@ -149,16 +150,20 @@ class LeastSquares(Problem):
 
     @cached_property
     def _target(self) -> tuple[Array, float]:
-        solution, size_of_y = self.solution, float(np.hypot.reduce(self.z, initial=0))
-        terms = np.abs(solution * self._lengths)
-        if terms.max() <= 1e-12 * size_of_y:  # the solution is zero
-            return solution, size_of_y
-        # A large intercept must not excuse wrong weights.
-        return solution, max(terms[self.intercept :].max(), 1e-4 * terms.max())
+        """The solution, with zeros for its rounding noise, and the size to judge errors by."""
+        solution, sizes = self.solution, self._svd[1]
+        terms, size_of_y = np.abs(solution * self._lengths), np.hypot.reduce(self.z, initial=0)
+        noise = min(10 * EPS * sizes.max(initial=1) / sizes.min(initial=1), 1e-9)
+        terms[terms <= noise * max(terms.max(), size_of_y)] = 0
+        # A large intercept must not excuse wrong weights, as far as rounding allows.
+        weights = terms[self.intercept :].max()
+        size = max(weights, 1e-7 * terms.max()) if weights else terms.max() or size_of_y
+        return np.where(terms > 0, solution, 0), float(size)
 
     def tidy(self, theta: Array) -> Array:
-        """Return theta with zeros for terms too small to matter, for printing."""
-        return np.where(np.abs(theta * self._lengths) < 1e-7 * self._target[1], 0, theta)
+        """Return theta for printing: a coefficient that has arrived at an exact zero shows 0."""
+        solution, size = self._target
+        return np.where((solution == 0) & (np.abs(theta * self._lengths) < 1e-7 * size), 0, theta)
 
     def standardized(self) -> "LeastSquares":
         """Return the same problem with each feature at mean 0 and standard deviation 1.
@@ -224,5 +229,5 @@ def _triangular_factor(X: Array, y: Array) -> Array:
     R = np.empty((0, X.shape[1] + 1))
     for first in range(0, len(y), block):
         rows = np.column_stack([X[first : first + block], y[first : first + block]])
-        R = np.linalg.qr(np.vstack([R, rows]), mode="r")
+        R = np.asarray(np.linalg.qr(np.vstack([R, rows]), mode="r"))
     return R

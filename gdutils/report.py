@@ -51,7 +51,7 @@ class Check:
             return []
         names, table = parameter_names(self.shape), [["component", "yours", "measured"]]
         for row in wrong[:MOST_ROWS]:
-            slope = 0.0 if abs(row.slope) <= row.allowance else row.slope
+            slope = 0.0 if abs(row.slope) <= 3 * row.error else row.slope
             digits = 4 if f"{row.yours:.4g}" != f"{slope:.4g}" else 9
             table.append([names[row.members[0]], f"{row.yours:.{digits}g}", f"{slope:.{digits}g}"])
         if len(wrong) > MOST_ROWS:

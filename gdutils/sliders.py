@@ -1,6 +1,7 @@
 """The course's two sliders: eta, and the number of steps."""
 
 import math
+from bisect import bisect_right
 from typing import Any
 
 import ipywidgets as widgets
@@ -66,61 +67,49 @@ class EtaSlider(widgets.FloatLogSlider):  # type: ignore[misc]
         )
 
 
-class StepSlider(widgets.SelectionSlider):  # type: ignore[misc]
-    """Every count up to 20, then about 20 to a decade. Code may set `value` to any count."""
+class StepSlider(widgets.BoundedIntText):  # type: ignore[misc]
+    """A box that holds any count, and a slider with a notch for about 20 counts in each decade."""
 
     def __init__(self, value: int, most: int, play: bool = True) -> None:
+        super().__init__(value=value, min=0, max=most, layout={"flex": "none", "width": "84px"})
         rounded = {first * 10**power for first in ROUND_NUMBERS for power in range(9)}
-        self._counts = {n for n in {*range(20), *rounded, value} if n < most} | {most}
-        self._relabelling = False
+        self._counts = sorted({n for n in {*range(20), *rounded, value} if n < most} | {most})
         self._opening: int | None = value
-        super().__init__(options=self._labelled(value), value=value, description="n_iters")
-        # Play is only a clock in the browser: each tick moves this slider one notch.
+        self.slider = widgets.IntSlider(
+            self._notch(), max=len(self._counts) - 1, description="n_iters", readout=False
+        )
+        self.slider.observe(self._slide, "value")
+        self.observe(lambda _: setattr(self.slider, "value", self._notch()), "value")
+        # Play is only a clock in the browser: each tick moves the slider one notch.
         self.play = widgets.Play(value=1, max=10**9, interval=80, show_repeat=False)
         self.play.layout = widgets.Layout(flex="none", width="76px", margin="2px 0 2px 4px")
         self.play.observe(self._tick, "value")
         self.play.observe(self._rewind_to_play, "playing")
-        self.step = widgets.Button(description="+1", tooltip="Take one more step")
-        self.step.layout = widgets.Layout(flex="none", width="42px")
-        self.step.on_click(lambda _: setattr(self, "value", min(self.value + 1, most)))
-        self.row = row(dress(self), *[self.play, self.step] * play)
+        self.step_button = widgets.Button(description="+1", tooltip="Take one more step")
+        self.step_button.layout = widgets.Layout(flex="none", width="42px")
+        self.step_button.on_click(lambda _: setattr(self, "value", self.value + 1))
+        self.row = row(dress(self.slider), self, *[self.play, self.step_button] * play)
         if play:
             self.row.layout.flex = "1 1 480px"
 
-    def _labelled(self, count: int) -> list[tuple[str, int]]:
-        return [(f"{n:,}", n) for n in sorted(self._counts | {count})]
+    def _notch(self) -> int:
+        return bisect_right(self._counts, self.value) - 1
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name != "value" or not hasattr(self, "row"):
-            super().__setattr__(name, value)
-            return
-        count = min(as_count(value, "n_iters"), max(self._counts))
-        if count in self._counts or count == self.value:
-            super().__setattr__(name, count)
-            return
-        with self.hold_sync():
-            self._relabelling = True
-            self.options = self._labelled(count)
-            self._relabelling = False
-            super().__setattr__(name, count)
-
-    def notify_change(self, change: dict[str, Any]) -> None:
-        # New options send the slider to 0 for a moment, which nobody should draw.
-        if not (self._relabelling and change["name"] == "value"):
-            super().notify_change(change)
+    def _slide(self, change: dict[str, Any]) -> None:
+        if change["new"] != self._notch():  # or the slider is only following a typed count
+            self.value = self._counts[change["new"]]
 
     def _tick(self, change: dict[str, Any]) -> None:
         if change["new"] == 0:  # the stop button
-            self.index, self.play.value = 0, 1
+            self.value, self.play.value = 0, 1
         elif 0 < change["old"] < change["new"]:
-            last = len(self.options) - 1
-            self.index = min(self.index + change["new"] - change["old"], last)
-            if self.index == last:
+            self.slider.value += change["new"] - change["old"]
+            if self.value == self.max:
                 self.finish_playing()
 
     def _rewind_to_play(self, change: dict[str, Any]) -> None:
         if change["new"]:
-            if self.value in (self._opening, max(self._counts)):
+            if self.value in (self._opening, self.max):
                 self.value = 0
             self._opening = None
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def numerical_gradient(loss: Function, theta: Any, epsilon: Any = 1e-5) -> Array
             slopes.flat[j] = (ahead - loss_at(loss, moved)) / (2 * size)
             moved.flat[j] = value
             progress(j)
-    return slopes[()]
+    return cast(Array, slopes[()])
 
 
 class Slope(NamedTuple):
@@ -140,10 +140,19 @@ class Ladder:
 
     def _with_doubts(self, best: Slope, slopes: list[Slope], claim: float, slack: float) -> Slope:
         """Widen the error if sound steps of another length contradict `best` and back `claim`."""
+        if best.value == 0 and (moving := [s for s in slopes if s.value and s.step > best.step]):
+            best = _best(moving)
         for rival in slopes:
-            sound = rival.is_known_to(0.01) or (self._is_rounding(rival) and rival.step > best.step)
-            if sound and rival.allows(claim, slack) and not _consistent(rival, best):
-                return best._replace(error=abs(rival.value - best.value))
+            longer, gap = rival.step > best.step, abs(rival.value - best.value)
+            sound = rival.is_known_to(0.1 if longer else 0.01) or (
+                longer and self._is_rounding(rival)
+            )
+            if (
+                sound
+                and abs(rival.value - claim) <= 3 * rival.error + slack
+                and gap > 3 * (rival.error + best.error)
+            ):
+                return best._replace(error=gap)
         return best
 
     def _is_rounding(self, slope: Slope) -> bool:
@@ -177,6 +186,8 @@ def _best(slopes: list[Slope]) -> Slope:
     best = UNKNOWN
     for slope in slopes:
         credible = best is UNKNOWN or _consistent(slope, best) or slope.is_known_to(0.01)
-        if credible and slope.error <= best.error:
+        # A loss that moves in jumps looks flat between them.
+        unmasks = best.value == 0 and slope.is_known_to(0.01)
+        if unmasks or (credible and slope.error <= best.error):
             best = slope
     return best

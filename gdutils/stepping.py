@@ -30,7 +30,7 @@ class Loop:
             thetas = method(checked, start.copy()[()], eta.copy()[()])
         if not hasattr(thetas, "__next__"):
             raise InputError("method must be a generator: it should yield each theta.")
-        self._thetas = iter(thetas)
+        self._thetas = thetas
 
     def block_size(self, first: int) -> int:
         """Return how many steps to take before the next look for convergence."""
@@ -41,25 +41,15 @@ class Loop:
         start, loss, thetas = self._start, self._loss, self._thetas
         flat = rows[:, :-1]
         for row in range(first, stop):
-            culprit = "gradient"
             try:
                 theta = next(thetas)
-                if type(theta) is not np.ndarray or theta.shape != start.shape:
-                    theta = like_theta(theta, start, "The method")
-                flat[row] = theta.ravel()
-                culprit = "loss"
-                losses[row] = value = loss_at(loss, theta)
             except StopIteration:
                 self.exhausted = True
                 return row
-            except (ArithmeticError, ValueError) as error:
-                # math.log and math.exp raise where NumPy returns NaN or infinity.
-                words = ("domain error", "expected a", "is missing", "is infinite")
-                if isinstance(error, ValueError) and not any(w in str(error) for w in words):
-                    raise
-                losses[row] = value = math.nan
-                if culprit == "gradient":
-                    flat[row] = math.nan
+            if type(theta) is not np.ndarray or theta.shape != start.shape:
+                theta = like_theta(theta, start, "The method")
+            flat[row] = theta.ravel()
+            losses[row] = value = loss_at(loss, theta)
             if not math.isfinite(value) or perf_counter() > deadline:
                 return row + 1
         return stop
@@ -89,7 +79,7 @@ class Doubling:
     def pays(problem: LeastSquares, n_iters: int) -> bool:
         """Tell whether the matrix is worth its price: not for wide data or few steps."""
         height, size = problem.R.shape
-        return size <= 64 or (n_iters > size and size < 8 * height)
+        return bool(size <= 64 or (n_iters > size and size < 8 * height))
 
     def block_size(self, first: int) -> int:
         """Return how many steps to take before the next look for convergence."""

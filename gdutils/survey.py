@@ -22,6 +22,7 @@ class Row(NamedTuple):
     members: tuple[int, ...]
     yours: float
     slope: float
+    error: float  # of the slope
     allowance: float  # the largest difference that measuring and rounding could explain
     kink: tuple[float, float] | None
 
@@ -58,9 +59,11 @@ class Survey:
         if theta.size <= ONE_BY_ONE:
             self.rows = self._measure_all([[j] for j in range(theta.size)])
             return
-        order = self._random.permutation(theta.size)
+        # Like is grouped with like, so that no large component drowns a small one.
+        order = np.argsort(np.abs(self.yours))
+        sample = self._random.choice(theta.size, SAMPLE, replace=False)
         self.groups = self._measure_all([list(part) for part in np.array_split(order, SAMPLE)])
-        self.rows = self._measure_all([[j] for j in sorted(order[:SAMPLE])])
+        self.rows = self._measure_all([[j] for j in sorted(sample)])
         explained = {row.members[0] for row in self.rows if row.wrong}
         suspects = [g for g in self.groups if g.wrong and explained.isdisjoint(g.members)]
         for group in suspects[: 0 if len(explained) > 2 else 3]:
@@ -71,10 +74,7 @@ class Survey:
         slack = np.zeros(self.theta.size)
         for _ in range(6):
             nudge = SINGLE * self._random.uniform(-1, 1, self.theta.shape)
-            try:
-                nudged = gradient_at(gradient, np.asarray(self.theta * (1 + nudge)))
-            except (ArithmeticError, ValueError):
-                continue
+            nudged = gradient_at(gradient, np.asarray(self.theta * (1 + nudge)))
             slack = np.fmax(slack, np.abs(nudged.ravel() - self.yours))
         return np.nan_to_num(1.5 * slack + SINGLE * np.abs(self.yours), posinf=0)
 
@@ -108,7 +108,7 @@ class Survey:
         allowance = MARGIN * slope.error
         if not slope.allows(yours):  # single precision gets the benefit of the doubt
             allowance += slack + SINGLE / 4 * ladder.natural_slope()
-        return Row(tuple(map(int, members)), yours, slope.value, allowance, slope.kink)
+        return Row(tuple(map(int, members)), yours, slope.value, slope.error, allowance, slope.kink)
 
     def _narrow_down(self, group: Row) -> list[Row]:
         """Halve a group that disagrees until one component is left."""
@@ -129,6 +129,10 @@ class Survey:
     def tight(self) -> bool:
         """Whether every slope was measured well enough to vouch for it."""
         return bool(self.rows) and all(row.tight for row in self.rows + self.groups)
+
+    @property
+    def vouched(self) -> set[tuple[int, ...]]:
+        return {row.members for row in self.rows if row.tight}
 
     @property
     def convincing(self) -> bool:

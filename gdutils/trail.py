@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from gdutils import inputs
 from gdutils.inputs import Array, InputError
 from gdutils.problems import LeastSquares, Problem
+from gdutils.report import Check
 from gdutils.stepping import Doubling, Loop
 from gdutils.update import Method, steps
 
@@ -33,17 +33,25 @@ class Trail:
         self.problem, self.tol = problem, min(tol, PROMISE)
         self.start = problem.as_theta(theta0, "theta0")
         self.eta = inputs.as_positive(eta, "eta", self.start.shape)
-        self.plain = inputs.as_function(method, "method") is steps
+        inputs.as_function(method, "method")
+        self.plain = method is steps
         self.taken = 0
         self.ended = False  # True once more steps would add nothing
         self.broke_at: Array | None = None  # the theta that was not finite, or whose loss was not
         self._findings: dict[object, Any] = {}
+        self.check_at_start: Check | None = None  # the same for every eta, so a panel hands it on
         self._refuse_if_too_long(n_iters)
-        loss = problem.loss(self.start)
+        try:
+            loss = problem.loss(self.start)
+        except InputError:
+            raise
+        except (ValueError, IndexError) as error:
+            fault = f"The loss fails at theta0, of shape {self.start.shape}. Is that shape right?"
+            raise InputError(f"{fault} {type(error).__name__}: {error}") from error
         if not math.isfinite(loss):
             raise InputError(
-                f"The loss is not finite at theta0, step 0: it is {loss}. "
-                "Start inside the loss's domain, away from log(0) and division by zero."
+                "The loss is not finite at theta0, step 0. Start inside its domain, away from "
+                "log(0) and division by zero, and look for missing values in its data."
             )
         self._rows = np.append(self.start, 1)[None]
         self._losses = np.array([loss])
@@ -124,11 +132,13 @@ class Trail:
         size = max(abs(losses[0] - losses[-1]), abs(losses[-1]))
         if not unmoved and step > 1 and abs(losses[-1] - losses[-2]) > 1e-9 * size:
             return math.inf  # the loss is still changing, so spare the student's gradient
+        here, nearby = np.abs(self._gradient(step)), np.abs(self._gradient_near(step))
+        if here.max() > 0.01 * nearby.max():
+            return math.inf  # a gentle slope is still a slope, however steep the start was
         # Each component is set against its own peak, so the parameters' units do not matter.
         seen = [self._gradient(k) for k in (0, *(2**i for i in range(step.bit_length())))]
-        peaks = np.abs([*seen, self._gradient_nearby] if unmoved else seen).max(axis=0)
-        peaks = np.maximum(peaks, max(1e-7 * peaks.max(), 1e-300))
-        return float(np.max(np.abs(self._gradient(step)) / peaks))
+        peaks = np.abs([*seen, nearby] if unmoved else seen).max(axis=0)
+        return float(np.max(here / np.maximum(peaks, max(1e-7 * peaks.max(), 1e-300))))
 
     def remember(self, key: object, find: Callable[[], T]) -> T:
         """Work out a costly fact about this run once, however many frames ask for it."""
@@ -139,19 +149,22 @@ class Trail:
     def _gradient(self, step: int) -> Array:
         return self.remember(step, lambda: self.problem.gradient(self.thetas(step)[-1]))
 
-    @cached_property
-    def _gradient_nearby(self) -> Array:
-        """A yardstick for a run that starts at the bottom and so sees no steep place."""
-        try:
-            return np.nan_to_num(self.problem.gradient(0.99 * self.start), posinf=0, neginf=0)
-        except (ArithmeticError, ValueError):
-            return np.zeros_like(self.start)
+    def _gradient_near(self, step: int) -> Array:
+        theta = self.thetas(step)[-1]
+        near = 0.99 * theta + 1e-5 * (self.start - theta)
+        gradient = self.remember(("near", step), lambda: self.problem.gradient(near))
+        return np.nan_to_num(gradient, posinf=0, neginf=0)
+
+    def ran_away(self, step: int) -> bool:
+        """Tell whether the loss has grown beyond all proportion, upwards or downwards."""
+        sizes = np.abs(self.losses(step))
+        return bool(sizes[-1] > 1e12 * (sizes[0] or sizes[:2].max()))
 
     def curvatures(self, problem: LeastSquares) -> Array:
         """Return eta times each curvature. Plain descent is stable if all are below 2."""
         if self.eta.size == 1:
             return self.eta * problem.curvatures
-        sizes = self.remember(
+        sizes: Array = self.remember(
             "curvatures", lambda: np.linalg.svd(problem.R * np.sqrt(self.eta), compute_uv=False)
         )
         return 2 * sizes[: problem.rank] ** 2
@@ -174,6 +187,8 @@ class Trail:
                     return "diverged" if unstable else "out_of_steps"
             moved = not np.allclose(self.thetas(step)[-1], self.start, rtol=1e-6, atol=0)
         rose = moved and last > first + 1e-9 * abs(first)
+        if last < 0 and not arrived and self.ran_away(step):
+            return "diverged"
         if arrived:  # a flat place above the start is a summit or a plateau, not an answer
             return "diverged" if rose else "converged"
         # Momentum and mini-batches climb a little in good health.

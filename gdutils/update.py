@@ -1,11 +1,11 @@
 """The update rule. Every descent in the package comes from this one function."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from gdutils.inputs import Array, Function
 
-Method = Callable[[Function, Any, Any], Iterable[Any]]
+Method = Callable[[Function, Any, Any], Iterator[Any]]
 
 
 def steps(gradient: Function, theta: Any, eta: Any) -> Iterator[Array]:

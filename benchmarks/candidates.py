@@ -1,0 +1,94 @@
+"""Widgets that all show the same descent, each built in its own way. They run in the kernel."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bqplot
+import ipywidgets as widgets
+import matplotlib.pyplot as plt
+import numpy as np
+
+import gdutils as gd
+from gdutils.inputs import Array
+
+x, y = gd.quadratic_data()
+PROBLEM = gd.LeastSquares.polynomial(x, y)
+ETA, START = 5e-5, np.ones(3)
+
+
+def loop(eta: float, n_iters: int = 1000) -> tuple[Array, Array]:
+    X, thetas, losses = PROBLEM.X, [START], []
+    for _ in range(n_iters):
+        residuals = X @ thetas[-1] - y
+        losses.append(residuals @ residuals / len(y))
+        thetas.append(thetas[-1] - eta * 2 * X.T @ residuals / len(y))
+    return np.array(thetas), np.array(losses)
+
+
+def slider() -> Any:
+    return widgets.FloatLogSlider(ETA, min=np.log10(ETA) - 2, max=np.log10(ETA) + 1, step=0.01)
+
+
+def floor() -> Any:
+    eta, label = slider(), widgets.Label("start")
+    eta.observe(lambda change: setattr(label, "value", f"{change.new}"), "value")
+    return widgets.VBox([eta, label])
+
+
+def floor_playing() -> Any:
+    play, label = widgets.Play(max=10**6, interval=panel().n_iters.play.interval), widgets.Label()
+    play.observe(lambda change: setattr(label, "value", f"{change.new}"), "value")
+    return widgets.VBox([play, label])
+
+
+def panel(n_iters: int = 1000) -> Any:
+    explorer = gd.explore(PROBLEM, START, ETA, n_iters)
+    np.testing.assert_allclose(explorer.run.thetas, loop(ETA, n_iters)[0], rtol=1e-7, atol=1e-7)
+    return explorer
+
+
+def interact() -> Any:
+    def draw(eta: float) -> None:
+        thetas, losses = loop(eta)
+        _, (fit, loss, traces) = plt.subplots(1, 3, figsize=(12, 3.5))
+        fit.plot(x, y, ".", x, PROBLEM.X @ thetas[-1])
+        loss.semilogy(losses)
+        traces.plot(thetas)
+        plt.show()
+
+    return widgets.interactive(draw, eta=slider())
+
+
+def with_bqplot() -> Any:
+    def plot(across: Any) -> tuple[Any, Any]:
+        scales = {"x": bqplot.LinearScale(), "y": bqplot.LinearScale()}
+        lines = bqplot.Lines(x=across, y=0 * across, scales=scales)
+        axes = [bqplot.Axis(scale=scales["x"]), bqplot.Axis(scale=scales["y"], side="left")]
+        size = {"width": "300px", "height": "270px"}
+        return lines, bqplot.Figure(marks=[lines], axes=axes, layout=size)
+
+    lines, figures = zip(*map(plot, (x, np.arange(1000), np.arange(1001))), strict=True)
+    eta = slider()
+
+    def draw(_: object) -> None:
+        thetas, losses = loop(eta.value)
+        lines[0].y, lines[1].y = np.array([y, PROBLEM.X @ thetas[-1]]), np.log10(losses)
+        lines[2].y = thetas.T
+
+    eta.observe(draw, "value")
+    draw(None)
+    return widgets.VBox([eta, widgets.HBox(figures)])
+
+
+BUILDERS: dict[str, Callable[[], Any]] = {
+    "floor": floor,
+    "panel": panel,
+    "panel_100k": lambda: panel(100_000),
+    "with_bqplot": with_bqplot,
+    "interact": interact,
+    "floor_playing": floor_playing,
+}
+
+
+def show(name: str) -> Any:
+    return BUILDERS[name]().add_class(name)
