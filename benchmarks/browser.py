@@ -14,9 +14,12 @@ WATCHED = {
     "floor": ".widget-label:last-child",
     "panel": ".widget-gridbox",
     "panel_100k": ".widget-gridbox",
+    "panel_11": ".widget-gridbox",
     "with_bqplot": ".bqplot:last-child",
     "interact": ".widget-output",
     "floor_playing": ".widget-label:last-child",
+    "floor_hurried": ".widget-label:last-child",
+    "panel_hurried": ".widget-gridbox",
 }
 # The clock stops in the first task after the frame that holds the change has been painted.
 ARM = """([selector, needsImage]) => {
@@ -41,7 +44,7 @@ COUNT_FRAMES = """selector => new Promise(resolve => {
     setTimeout(() => {
         observer.disconnect();
         resolve(1000 * (times.length - 1) / (times.at(-1) - times[0]));
-    }, 3000);
+    }, 2500);
 })"""
 
 
@@ -84,16 +87,18 @@ def main() -> None:
         with jupyter(Path(folder)) as lab:
             lab.open("race.ipynb")
             lab.command("notebook:run-all-cells")
-            lab.page.wait_for_selector(".floor_playing")
-            times: dict[str, list[float]] = {name: [] for name in list(WATCHED)[:-1]}
-            for _ in range(8):
+            lab.page.wait_for_selector(".panel_hurried")
+            times: dict[str, list[float]] = {name: [] for name in list(WATCHED)[:-3]}
+            for _ in range(12):
                 for name in times:
                     times[name] += key_presses(lab.page, name, 12)
-            players = ("floor_playing", "panel")
+            players = ("floor_playing", "panel", "floor_hurried", "panel_hurried")
             rates = [[frame_rate(lab.page, name) for name in players] for _ in range(3)]
     medians = {name: float(np.median(values)) for name, values in times.items()}
     for name, median in medians.items():
         ratios = f"{median / medians['floor']:7.2f}x floor{median / medians['panel']:7.2f}x panel"
         print(f"{name:12}{median:7.1f} ms{ratios}")
-    bare, ours = np.median(rates, axis=0)
-    print(f"Play: floor {bare:.1f} frames a second, panel {ours:.1f}, {ours / bare:.2f}x")
+    for pace, (bare, ours) in zip(
+        ("Play", "hurried"), np.median(rates, axis=0).reshape(2, 2), strict=True
+    ):
+        print(f"{pace}: floor {bare:.1f} frames a second, panel {ours:.1f}, {ours / bare:.2f}x")

@@ -14,6 +14,7 @@ from gdutils.inputs import Array
 x, y = gd.quadratic_data()
 PROBLEM = gd.LeastSquares.polynomial(x, y)
 ETA, START = 5e-5, np.ones(3)
+HURRIED = 33  # milliseconds between frames: faster than the lessons play, to load the panel
 
 
 def loop(eta: float, n_iters: int = 1000) -> tuple[Array, Array]:
@@ -35,8 +36,8 @@ def floor() -> Any:
     return widgets.VBox([eta, label])
 
 
-def floor_playing() -> Any:
-    play, label = widgets.Play(max=10**6, interval=panel().n_iters.play.interval), widgets.Label()
+def floor_playing(interval: int) -> Any:
+    play, label = widgets.Play(max=10**6, interval=interval), widgets.Label()
     play.observe(lambda change: setattr(label, "value", f"{change.new}"), "value")
     return widgets.VBox([play, label])
 
@@ -44,6 +45,12 @@ def floor_playing() -> Any:
 def panel(n_iters: int = 1000) -> Any:
     explorer = gd.explore(PROBLEM, START, ETA, n_iters)
     np.testing.assert_allclose(explorer.run.thetas, loop(ETA, n_iters)[0], rtol=1e-7, atol=1e-7)
+    return explorer
+
+
+def panel_hurried() -> Any:
+    explorer = panel()
+    explorer.n_iters.play.interval = HURRIED
     return explorer
 
 
@@ -84,9 +91,12 @@ BUILDERS: dict[str, Callable[[], Any]] = {
     "floor": floor,
     "panel": panel,
     "panel_100k": lambda: panel(100_000),
+    "panel_11": lambda: gd.explore(gd.LeastSquares(*gd.linear_data()), np.zeros(11), 0.1, 1000),
     "with_bqplot": with_bqplot,
     "interact": interact,
-    "floor_playing": floor_playing,
+    "floor_playing": lambda: floor_playing(gd.step_slider(0, 1).play.interval),
+    "floor_hurried": lambda: floor_playing(HURRIED),
+    "panel_hurried": panel_hurried,
 }
 
 

@@ -90,11 +90,7 @@ def _least_squares_advice(trail: Trail, problem: LeastSquares, step: int) -> str
     rescale = _rescaling_advice(problem, high / low)
     limit = _numbers(trail.eta * 2 / high)
     if high >= 2:
-        cause = (
-            f"eta is too large: the largest stable eta is {limit}, "
-            "and from there on each step overshoots by more than the last."
-        )
-        return f"{cause} {retry} {rescale}".rstrip()
+        return f"eta is too large: the largest stable eta is {limit}. {retry} {rescale}".rstrip()
     if high - 1 > 1 - low or (high > 1 and _zigzags(trail, step)):
         cause = "It is still zigzagging: eta is stable, but each step jumps across the valley."
         if factor > 0.9 and not rescale:

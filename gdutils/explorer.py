@@ -65,9 +65,9 @@ class Explorer(Panel):
 
     def _draw(self, land: Landscape) -> Figure:
         problem, names = self._problem, self._run.names
-        with matplotlib.style.context(["default", "gdutils.lesson"]):
+        fixed_margins = {"figure.constrained_layout.use": False}  # they are quicker
+        with matplotlib.style.context(["default", "gdutils.lesson", fixed_margins]):
             figure = Figure(figsize=(12, 3.5))
-            figure.set_layout_engine("none")  # fixed margins are quicker
             axes = list(figure.subplots(1, 2 + isinstance(problem, LeastSquares)))
             figure.subplots_adjust(left=0.07, right=0.98, bottom=0.17, top=0.9, wspace=0.33)
             self.plots: list[plots.Plot] = []
@@ -129,7 +129,7 @@ class Explorer(Panel):
         if n_iters > trail.taken:
             self.n_iters.finish_playing()
         caption, self._check = self._run.explanation, trail.check_at_start
-        advised = re.search(r"n_iters = ([\d,]+)", caption)
+        advised = re.search(r"n_iters = ([\d,]+)\.$", caption)
         if advised and int(advised[1].replace(",", "")) > self._most:
             caption += " That is beyond this slider: put it in the call to explore."
         return caption
@@ -147,9 +147,15 @@ class Explorer(Panel):
         colours = plots.trace_colours(len(self._run.names)) if len(names) > 2 else []
         keys = [f'<span style="color: {colour}">■</span> ' for colour in colours] or [""] * 2
         heads = [key + as_html(plots.short(name)) for key, name in zip(keys, names, strict=False)]
-        digits = 2 if self._run.status == "diverged" else 6 if len(names) <= 6 else 4
+        digits = 6 if len(names) <= 6 else 4
         lines = [["", *heads]] * (len(names) > 1) + [
-            [title, *(f"{value:.{digits}g}" for value in values[: len(names)])]
+            [
+                title,
+                *(
+                    f"{value:.{digits if abs(value) < 1e9 else 2}g}"
+                    for value in values[: len(names)]
+                ),
+            ]
             for title, values in self._run.coefficients().items()
         ]
         cells = "".join(f"<div>{cell}</div>" for line in lines for cell in line)

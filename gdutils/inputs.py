@@ -68,7 +68,8 @@ def _read_cell(values: Any, name: str, cells: Any, at: tuple[int, ...]) -> float
 
 def _column(values: Any, at: tuple[int, ...]) -> Any:
     if hasattr(values, "columns"):
-        return list(values.columns)[at[1]]
+        label = values.columns[at[1]]
+        return label.item() if isinstance(label, np.generic) else label
     return getattr(values, "name", None)
 
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from gdutils.canvas import Canvas
 from gdutils.report import as_html
+from gdutils.saving import PANEL_TEXT
 from gdutils.sliders import EtaSlider, StepSlider, dress, row
 
 Job = Generator[str, None, str]  # yields progress, returns the caption
@@ -102,7 +103,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         drawing = "" if failed else self._canvas.overlay()  # an old picture would mislead
         width, height = self.figure.get_size_inches()
         self._frame.value = (
-            f'<div style="aspect-ratio: {width} / {height}; overflow: hidden">{drawing}</div>'
+            f'<div style="aspect-ratio: {width} / {height}; contain: strict">{drawing}</div>'
             f'<div style="height: {self.caption_height}; overflow: auto; margin-top: 6px; '
             f'contain: inline-size; font-size: 14px; line-height: 1.4">{body}</div>'
         )
@@ -115,7 +116,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         return self.caption
 
     def __repr__(self) -> str:
-        return "<live panel: run this cell to use it>"
+        return PANEL_TEXT
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """Add a still picture, for readers that have no kernel."""

@@ -1,13 +1,19 @@
 """The three linked plots of a run. Each fixes its axes once, and then only moves its lines."""
 
 import math
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.textpath import TextPath
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from gdutils.canvas import plain
 from gdutils.descent import Run
@@ -20,6 +26,7 @@ MOST_TRACES = 12
 GHOST_STEPS = np.array([0, 1, 2, 3, 4, 5, 10, 20, 50, 100, 200, 500, 1000, 10_000])
 
 
+@lru_cache(maxsize=256)
 def thinned(steps: int) -> Any:
     """Pick rows to draw on a logarithmic axis, in neighbouring pairs so that a zigzag shows."""
     if steps <= 150:
@@ -32,7 +39,7 @@ def rows_to_draw(run: Run) -> Any:
     """Thin a run, and drop the part of a diverging one that is far beyond every frame."""
     rows = thinned(len(run.losses) - 1)
     if run.status == "diverged":
-        near = np.abs(run.losses[rows]) <= 1e4 * abs(run.losses[0])
+        near = np.abs(run.losses[rows]) <= 100 * abs(run.losses[0])
         return rows[: len(rows) - near[::-1].argmax() + 1]
     return rows
 
@@ -70,7 +77,8 @@ class Plot:
         self._x, self._y = x, y
 
     def count_steps(self, most: int) -> tuple[float, float]:
-        self.axes.set_xscale("symlog", linthresh=1, linscale=0.4)
+        # Logarithmic but for step 0, and several times quicker than matplotlib's symlog.
+        self.axes.set_xscale("function", functions=(np.arcsinh, np.sinh))
         ticks = [0] + [10**power for power in range(int(math.log10(most)) + 1)]
         labels = [
             f"{n // 10**6}M" if n >= 10**6 else f"{n // 1000}k" if n >= 1000 else f"{n}"
@@ -80,17 +88,19 @@ class Plot:
         self.axes.xaxis.set_minor_locator(NullLocator())
         return 0, 1.3 * most
 
-    def move(self, line: Line2D, x: Any, y: Any, run: Run | None = None) -> None:
+    def move(self, line: Line2D, x: Any, y: Any, run: Run) -> None:
         """Set a line's points, reined in far outside the frame. Divergence turns it red."""
         line.set_data(_reined(x, self._x), _reined(y, self._y))
-        if run is not None:
-            line.set_color(RED if run.status == "diverged" else BLUE)
+        line.set_color(_colour(run))
 
     def pin(self, dot: Line2D, x: Array, y: Array, run: Run) -> None:
         """Mark the last point, or else where the line first left the frame."""
         outside = (x < self._x[0]) | (x > self._x[1]) | (y < self._y[0]) | (y > self._y[1])
         at = int(outside.argmax()) if outside[-1] else -1
-        self.move(dot, np.clip([x[at]], *self._x), np.clip([y[at]], *self._y), run)
+        dot.set_data(
+            [min(max(x[at], self._x[0]), self._x[1])], [min(max(y[at], self._y[0]), self._y[1])]
+        )
+        dot.set_color(_colour(run))
         marker = "o" if at == -1 else "X" if run.status == "diverged" else "D"
         if dot.get_marker() != marker:
             dot.set_marker(marker)
@@ -100,6 +110,10 @@ class Plot:
 
     def show(self, run: Run, rows: Any) -> None:
         raise NotImplementedError
+
+
+def _colour(run: Run) -> str:
+    return RED if run.status == "diverged" else BLUE
 
 
 def _reined(values: Any, limits: tuple[float, float]) -> Any:
@@ -136,10 +150,12 @@ class FitPlot(Plot):
 
     def __init__(self, axes: Axes, xlabel: str, ylabel: str) -> None:
         super().__init__(axes, "The fit", xlabel, ylabel)
-        self.warning = axes.text(
-            0.5, 0.15, "diverged: off the chart", transform=axes.transAxes, ha="center",
-            color="white", backgroundcolor=RED, animated=True, zorder=5,
-        )  # fmt: skip
+        # As an outline, the words draw in a fifth of the time that text would take.
+        words = TextPath((-85, 0), "diverged: off the chart", 13, FontProperties(weight="bold"))
+        points = Affine2D().scale(1 / 72) + axes.figure.dpi_scale_trans
+        place = points + ScaledTranslation(0.5, 0.2, cast(Affine2D, axes.transAxes))
+        self.warning = PathPatch(words, transform=place, color=RED, linewidth=0, animated=True)
+        axes.add_artist(self.warning)
 
     def warn(self, run: Run, predicted: Array) -> None:
         inside = (predicted > self._y[0]) & (predicted < self._y[1])
@@ -154,7 +170,7 @@ class CurvePlot(FitPlot):
         x, name, powers = problem.curve
         super().__init__(axes, name, problem.y_name)
         self._problem = problem
-        self._grid = np.linspace(*padded(x, 0.03), 2 if powers == [1] else 20 * min(len(powers), 6))
+        self._grid = np.linspace(*padded(x, 0.03), 2 if powers == [1] else 12 * min(len(powers), 8))
         self._basis = self._grid ** np.array([0] * problem.intercept + powers)[:, None]
         shown = _sample(len(x), 1000)
         axes.plot(x[shown], problem.y[shown], "o", color="#333333", alpha=0.6, mew=0,
@@ -275,18 +291,20 @@ class TracePlot(Plot):
         sizes = np.abs(ends[np.abs(ends) > 1e-7 * np.abs(ends).max()])
         if len(sizes) and sizes.max() > 50 * sizes.min():  # small ones would merge with the axis
             unit, top = 10.0 ** math.floor(math.log10(sizes.min())), np.abs(limits).max()
-            axes.set_yscale("symlog", linthresh=unit)
-            axes.yaxis.get_major_locator().set_params(numticks=7)  # type: ignore[call-arg]
+            limits = 3 * min(visited.min(), ends.min(), -unit), 3 * top
+            axes.set_yscale("asinh", linear_width=unit / 2)
+            decades = math.ceil(math.log10(limits[1] / unit))
+            ticks = unit * 10.0 ** np.arange(0, decades, math.ceil(decades / 5))
+            axes.set_yticks([*-ticks, 0, *ticks])
             axes.yaxis.set_major_formatter("{x:g}")
             axes.yaxis.set_minor_locator(NullLocator())
-            limits = 3 * min(visited.min(), ends.min(), -unit), 3 * top
         if land.exact is not None:
             for end, colour in zip(ends, colours, strict=True):
                 axes.axhline(end, linestyle="--", color=colour, linewidth=1.1)
-        self.traces = [self.line(color=colour, linewidth=1.8) for colour in colours]
+        self.traces = LineCollection([], colors=colours, linewidths=1.8, animated=True, snap=False)
+        axes.add_collection(self.traces, autolim=False)
         self.frame(self.count_steps(most), limits)
 
     def show(self, run: Run, rows: Any) -> None:
-        thetas = run.thetas[rows].reshape(len(rows), -1)[:, :MOST_TRACES]
-        for trace, values in zip(self.traces, _reined(thetas, self._y).T, strict=True):
-            trace.set_data(rows, values)
+        values = _reined(run.thetas[rows].reshape(len(rows), -1)[:, :MOST_TRACES], self._y)
+        self.traces.set_segments([np.column_stack([rows, trace]) for trace in values.T])

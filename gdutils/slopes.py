@@ -66,6 +66,7 @@ class Ladder:
     def __init__(self, along: Callable[[float], float], here: float, size: float) -> None:
         self._along, self._here = along, here
         self._rises: dict[int, tuple[float, float]] = {}  # of the loss: ahead, behind
+        self._fits: dict[int, tuple[float, float, float, float]] = {}
         self._size = size or 1.0
         if self._size < 1 and max(map(abs, self._rung(0))) <= 1e3 * DOUBLE * abs(here):
             self._rises, self._size = {}, 1.0  # that size was a zero with rounding error
@@ -115,28 +116,29 @@ class Ladder:
         slopes: list[Slope] = []
         noise, flat_below = DOUBLE * abs(self._here), False
         for rung in sorted(self._rises)[:-2]:
-            rises = [self._rises[rung + i] for i in range(3)]
-            steps = [self._step(rung + i) for i in range(3)]
-            changes = [abs(rise) for pair in rises for rise in pair]
-            if not math.isfinite(sum(changes)):
+            if rung not in self._fits:
+                self._fits[rung] = self._fit(rung)
+            step, value, misfit, smallest_change = self._fits[rung]
+            if not math.isfinite(value + misfit):
                 continue
-            if not any(changes):  # flat, or else too gentle to show in single precision
-                slopes.append(Slope(0.0, SINGLE * abs(self._here) / steps[2], steps[0]))
+            if not smallest_change:  # flat, or else too gentle to show in single precision
+                slopes.append(Slope(0.0, SINGLE * abs(self._here) / (step * RATIO**2), step))
                 flat_below = True
                 continue
-            if flat_below:  # the loss moves in jumps, and this is one
-                noise, flat_below = max(noise, min(filter(None, changes))), False
-            value, misfit = _extrapolate(
-                [(a - b) / (2 * h) for (a, b), h in zip(rises, steps, strict=True)]
-            )
-            # The sums would cancel the slope; what they show besides bending is noise or a kink.
-            _, roughness = _extrapolate(
-                [(a + b) / RATIO ** (2 * i) for i, (a, b) in enumerate(rises)]
-            )
-            # Rounding that showed at a shorter step is present at this one too.
-            noise = max(noise, misfit * steps[0], roughness / 2)
-            slopes.append(Slope(value, noise / steps[0], steps[0]))
+            # Rounding that showed at a shorter step is present at this one too. Just above
+            # a flat stretch, the smallest change is one jump of the loss.
+            noise, flat_below = max(noise, misfit, smallest_change * flat_below), False
+            slopes.append(Slope(value, noise / step, step))
         return slopes
+
+    def _fit(self, rung: int) -> tuple[float, float, float, float]:
+        """For three rungs: the shortest step, the slope, its misfit, and the smallest change."""
+        rises, step = [self._rises[rung + i] for i in range(3)], self._step(rung)
+        value, misfit = _extrapolate([(a - b) / (2 * RATIO**i) for i, (a, b) in enumerate(rises)])
+        # The sums cancel the slope; what they show besides bending is noise or a kink.
+        _, roughness = _extrapolate([(a + b) / RATIO ** (2 * i) for i, (a, b) in enumerate(rises)])
+        smallest_change = min((abs(rise) for pair in rises for rise in pair if rise), default=0)
+        return step, value / step, max(misfit, roughness / 2), smallest_change
 
     def _with_doubts(self, best: Slope, slopes: list[Slope], claim: float, slack: float) -> Slope:
         """Widen the error if sound steps of another length contradict `best` and back `claim`."""

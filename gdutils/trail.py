@@ -128,7 +128,7 @@ class Trail:
         thetas, losses = self.thetas(step), self.losses(step)
         if isinstance(self.problem, LeastSquares):
             return float(self.problem.error(thetas[-1], self.start))
-        unmoved = np.allclose(thetas[-1], self.start, rtol=1e-6, atol=0)
+        unmoved = self._unmoved(step)
         size = max(abs(losses[0] - losses[-1]), abs(losses[-1]))
         if not unmoved and step > 1 and abs(losses[-1] - losses[-2]) > 1e-9 * size:
             return math.inf  # the loss is still changing, so spare the student's gradient
@@ -139,6 +139,9 @@ class Trail:
         seen = [self._gradient(k) for k in (0, *(2**i for i in range(step.bit_length())))]
         peaks = np.abs([*seen, nearby] if unmoved else seen).max(axis=0)
         return float(np.max(here / np.maximum(peaks, max(1e-7 * peaks.max(), 1e-300))))
+
+    def _unmoved(self, step: int) -> bool:
+        return bool((np.abs(self.thetas(step)[-1] - self.start) <= 1e-6 * np.abs(self.start)).all())
 
     def remember(self, key: object, find: Callable[[], T]) -> T:
         """Work out a costly fact about this run once, however many frames ask for it."""
@@ -185,8 +188,7 @@ class Trail:
                     rising = step > 0 and last > losses[-2]
                     unstable = rising and self.curvatures(problem).max(initial=0) > 2 + 1e-12
                     return "diverged" if unstable else "out_of_steps"
-            moved = not np.allclose(self.thetas(step)[-1], self.start, rtol=1e-6, atol=0)
-        rose = moved and last > first + 1e-9 * abs(first)
+        rose = last > first + 1e-9 * abs(first) and not self._unmoved(step)
         if last < 0 and not arrived and self.ran_away(step):
             return "diverged"
         if arrived:  # a flat place above the start is a summit or a plateau, not an answer

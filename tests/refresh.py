@@ -7,9 +7,8 @@ from time import perf_counter
 import nbformat
 from nbclient import NotebookClient
 
+from gdutils.saving import keep_pictures
 from tests.lessons import LESSONS
-
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def refresh(path):
@@ -17,10 +16,7 @@ def refresh(path):
     NotebookClient(
         notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
     ).execute(cwd=path.parent)
-    # Without its view, a panel shows as its picture wherever there is no kernel.
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET_VIEW, None)
+    keep_pictures(notebook)
     notebook.metadata = {
         "kernelspec": notebook.metadata.kernelspec,
         "language_info": {"name": "python"},

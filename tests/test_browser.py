@@ -65,3 +65,9 @@ def test_the_picture_follows_the_hand(tmp_path, app):
         page.keyboard.press("PageUp" if app == "notebooks" else "ArrowRight")
         expect(panel).to_contain_text("after 5 steps" if app == "notebooks" else "after 1 step")
         assert panel.bounding_box()["height"] == height
+
+        lab.command("docmanager:save")
+        saved = (tmp_path / LESSONS[1].name).read_text(encoding="utf-8")
+        assert saved != LESSONS[1].read_text(encoding="utf-8") and "widget-view" not in saved
+        lab.open(LESSONS[1].name, app)
+        expect(page.locator(".jp-RenderedImage img")).to_have_count(3)

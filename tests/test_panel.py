@@ -17,6 +17,7 @@ from numpy.testing import assert_allclose
 
 import gdutils as gd
 from gdutils import explorer, plots
+from gdutils.saving import keep_pictures
 from tests.lessons import frame, sweep
 
 
@@ -36,7 +37,7 @@ def test_the_plots_show_the_run(quadratic):
         steps, losses = loss.curve.get_data()
         assert steps[-1] == n_iters
         assert_allclose(losses, run.losses[steps.astype(int)])
-        assert_allclose([t.get_ydata()[-1] for t in traces.traces], run.theta)
+        assert_allclose([trace[-1, 1] for trace in traces.traces.get_segments()], run.theta)
         assert panel.caption == run.explanation
         assert frame(panel) != before and f"{run.theta[0]:.6g}" in frame(panel)
 
@@ -277,3 +278,10 @@ def test_a_button_waits_for_its_click(base):
     assert panel.caption == "n is 1"
     panel.button.click()
     assert panel.caption == "n is 2"
+
+
+def test_saving_leaves_other_widgets_alone(base):
+    bundles = [w._repr_mimebundle_() for w in (gd.explore(base, [0, 0], 0.1, 5), widgets.Label())]
+    keep_pictures({"cells": [{"outputs": [{"data": bundle} for bundle in bundles]}, {}]})
+    assert set(bundles[0]) == {"text/plain", "image/png"}
+    assert any("widget-view" in kind for kind in bundles[1])
