@@ -88,7 +88,7 @@ def _least_squares_advice(trail: Trail, problem: LeastSquares, step: int) -> str
         retry = f"Even {_eta(trail.eta * factor)} needs over a million steps."
     carry_on = f"Try n_iters = {max(_steps_needed(low, high, error), step + 1):,}."
     rescale = _rescaling_advice(problem, high / low)
-    limit = _numbers(trail.eta * 2 / high)
+    limit = _numbers(trail.eta * 2 / high) + ", in these proportions" * (trail.eta.size > 1)
     if high >= 2:
         return f"eta is too large: the largest stable eta is {limit}. {retry} {rescale}".rstrip()
     if high - 1 > 1 - low or (high > 1 and _zigzags(trail, step)):

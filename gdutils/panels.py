@@ -120,7 +120,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """Add a still picture, for readers that have no kernel."""
-        settings = ", ".join(
+        settings = "; ".join(
             f"{c.description or name} = {c.value:{'g' if isinstance(c.value, float) else ''}}"
             for name, c in self.controls.items()
         )

@@ -39,7 +39,7 @@ def rows_to_draw(run: Run) -> Any:
     """Thin a run, and drop the part of a diverging one that is far beyond every frame."""
     rows = thinned(len(run.losses) - 1)
     if run.status == "diverged":
-        near = np.abs(run.losses[rows]) <= 100 * abs(run.losses[0])
+        near = np.abs(run.losses[rows]) <= 1000 * abs(run.losses[0])
         return rows[: len(rows) - near[::-1].argmax() + 1]
     return rows
 

@@ -74,7 +74,8 @@ def test_the_stored_file_shows_everywhere_and_is_fully_checked(lesson):
     assert "widgets" not in notebook.metadata and "widget-view" not in text
     assert not re.search("nbval|raises-exception", text, re.IGNORECASE)
     for cell in notebook.cells:
-        assert cell.metadata.slideshow.slide_type
+        # jupyterlab-deck never shows a cell marked "-", and jumps over some subslides.
+        assert cell.metadata.slideshow.slide_type in ("slide", "fragment", "skip")
         assert cell.get("execution_count", 1)
         for output in cell.get("outputs", []):
             assert output.output_type != "error" and output.get("name") != "stderr"
