@@ -1,5 +1,6 @@
 """`check_gradient` beside other checkers, on the labelled cases and on a second set."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from importlib import import_module
@@ -70,7 +71,7 @@ def main() -> None:
             costs = []
             for loss, gradient, theta, mistake in trials:
                 counted = gd.Counted(loss)
-                with np.errstate(all="ignore"):
+                with warnings.catch_warnings(action="ignore"):  # the peers step outside domains
                     verdict, named = judge(counted, gradient, theta)
                 tally["false alarms"] += verdict == "wrong" and not mistake
                 tally["misses"] += verdict == "right" and bool(mistake)

@@ -93,7 +93,7 @@ def _least_squares_advice(trail: Trail, problem: LeastSquares, step: int) -> str
         return f"eta is too large: the largest stable eta is {limit}. {retry} {rescale}".rstrip()
     if high - 1 > 1 - low or (high > 1 and _zigzags(trail, step)):
         cause = "It is still zigzagging: eta is stable, but each step jumps across the valley."
-        if factor > 0.9 and not rescale:
+        if high < 1.85 and factor > 0.9 and not rescale:  # eta is about as good as any
             return f"{cause} That is dying down. {carry_on}"
         return f"{cause} {retry} {rescale}".rstrip()
     if rescale:
@@ -125,7 +125,8 @@ def _rescaling_advice(problem: LeastSquares, condition: float) -> str:
     """Recommend standardising, but only where it would help."""
     if problem.original is not None or not problem.rank:
         return ""
-    condition = min(condition, problem.curvatures[0] / problem.curvatures[-1])
+    raw = problem.curvatures[0] / problem.curvatures[-1]
+    condition = min(condition, raw)  # separate rates may have cured part of it
     if condition < NARROW:
         return ""
     curvatures = problem.standardized_curvatures
@@ -134,7 +135,7 @@ def _rescaling_advice(problem: LeastSquares, condition: float) -> str:
         return ""
     eta, needed = _best_rate(low, high, 100)
     cause = (
-        f"The features are badly scaled: the loss curves {_ratio(condition)} times "
+        f"The features are badly scaled: the loss curves {_ratio(raw)} times "
         "as sharply in one direction as in another."
     )
     if needed > MANY_STEPS:
@@ -161,9 +162,8 @@ def _general_advice(trail: Trail, step: int, status: Status) -> str:
     if not high > 0:
         return f"The loss does not curve here, so eta can grow. Try {_eta(10 * trail.eta)}."
     retry = f"Try {_eta(trail.eta / max(high, 2 * (rise is not None)))} with {more}."
-    no_better = losses[max(step // 2, 1) :].max(initial=-np.inf) >= losses[0] - 1e-5 * abs(
-        losses[0]
-    )
+    worst_lately = losses[max(step // 2, 1) :].max(initial=-np.inf)
+    no_better = worst_lately >= losses[0] - 1e-5 * abs(losses[0])
     if status == "diverged" or (no_better and (rise is not None or high > 1.999)):
         limit = _numbers(trail.eta * 2 / max(high, 2), digits=3)
         check = _check(trail, 0)

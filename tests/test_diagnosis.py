@@ -214,3 +214,8 @@ def test_a_methods_own_troubles(base):
     far = gd.LeastSquares([2001, 2002, 2003], [3, 5, 7])
     run = gd.descend(far, [0, 0], 1e-7, 100, method=plain)
     assert follow(run, far, [0, 0], 1e-7, 100, method=plain).status == "converged"
+
+
+def test_a_zigzag_is_cured_by_a_lower_rate_unless_it_is_the_best_already(base):
+    assert "Try eta = 0.16" in gd.descend(base, [0, 0], 0.18, 20).explanation
+    assert "dying down" in gd.descend(base, [0, 0], 0.16, 5).explanation
