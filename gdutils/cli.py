@@ -21,7 +21,7 @@ def copy_lessons(folder: Path) -> None:
         try:
             file = target.open("xb")
         except FileExistsError:
-            print(f"kept your {lesson.name}")
+            print(f"kept your {lesson.name}", flush=True)
             continue
         try:
             with file:
@@ -29,7 +29,7 @@ def copy_lessons(folder: Path) -> None:
         except BaseException:
             target.unlink()  # half a lesson would be kept as the student's own next time
             raise
-        print(f"copied {lesson.name}")
+        print(f"copied {lesson.name}", flush=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
