@@ -107,8 +107,12 @@ class Ladder:
 
     def natural_slope(self) -> float:
         """Return sqrt(curvature * loss): the size of the terms that cancel in a small slope."""
-        bends = [abs(sum(self._rises[rung])) / self._step(rung) ** 2 for rung in (0, 1, 2)]
-        size = math.sqrt(min(bends) * abs(self._here))
+        bends = [
+            abs(sum(rises)) / self._step(rung) ** 2
+            for rung, rises in sorted(self._rises.items())
+            if rung >= 0 and abs(sum(rises)) > 100 * DOUBLE * abs(self._here)
+        ]
+        size = math.sqrt(min(bends[:3], default=0) * abs(self._here))
         return size if math.isfinite(size) else 0.0
 
     def _slopes(self) -> list[Slope]:

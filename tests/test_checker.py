@@ -8,7 +8,7 @@ import pytest
 
 import gdutils as gd
 from tests.gradient_cases import cases
-from tests.unseen_cases import BUILDERS, relu_network, spoiled
+from tests.unseen_cases import BUILDERS, relu_network, single_precision_data, spoiled
 
 RIGHT = [case for case in cases() if case.correct]
 
@@ -209,3 +209,8 @@ def test_a_saturated_logistic_loss(kind, size):
             return X.T @ (sigmoid(X @ kind(theta)) - y) / 40
 
         assert not gd.check_gradient(loss, gradient, kind(size * random.normal(size=3))).mistake
+
+
+def test_float32_data_under_a_large_loss():
+    for seed in range(100, 200):
+        assert gd.check_gradient(*single_precision_data(np.random.default_rng(seed)))
