@@ -128,7 +128,14 @@ def _conclude(surveys: list[Survey]) -> Check:
         rows = tuple(shown.rows + shown.groups)
         return Check(verdict, mistake, reason, _coverage(surveys, shown), rows, first.theta.shape)
 
-    if shown.wrong:
+    faults = [row for survey in surveys for row in survey.rows + survey.groups if row.wrong]
+    if faults and all(row.borderline for row in faults):
+        return report(
+            "unsure",
+            "Yours differs by little more than float32 rounding would explain. Try float64 data. "
+            "If it is that already, look for a very small term that is left out.",
+        )
+    if faults:
         mistake, cause = name_mistake(surveys)
         return report("wrong", cause, mistake)
     convinced = any(survey.convincing for survey in surveys)

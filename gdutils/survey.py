@@ -33,6 +33,13 @@ class Row(NamedTuple):
         return self.tight
 
     @property
+    def borderline(self) -> bool:
+        """Whether a few roundings to float32, rather than one, could explain the difference."""
+        gap, rounding = abs(self.yours - self.slope), self.allowance - MARGIN * self.error
+        minor = gap < 0.01 * abs(self.slope) or abs(self.slope) < MARGIN * self.allowance
+        return minor and gap < self.allowance + 1.5 * rounding
+
+    @property
     def tight(self) -> bool:
         return self.allowance < TIGHT * abs(self.slope)
 

@@ -214,3 +214,15 @@ def test_a_saturated_logistic_loss(kind, size):
 def test_float32_data_under_a_large_loss():
     for seed in range(100, 200):
         assert gd.check_gradient(*single_precision_data(np.random.default_rng(seed)))
+
+
+def test_a_gram_matrix_kept_in_float32():
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        X, y = np.float32(random.normal(1, 1, (200, 3))), np.float32(random.normal(size=200))
+        check = gd.check_gradient(
+            lambda t, X=X, y=y: np.mean((X @ t - y) ** 2),
+            lambda t, X=X, y=y: (X.T @ X @ t - X.T @ y) / 100,
+            random.normal(size=3) * (seed % 2),
+        )
+        assert not check.mistake
