@@ -125,10 +125,10 @@ def _conclude(surveys: list[Survey]) -> Check:
     shown = next((survey for survey in surveys if survey.wrong), first)
 
     def report(verdict: Verdict, reason: str, mistake: Mistake | None = None) -> Check:
-        rows = tuple(shown.rows + shown.groups)
+        rows = tuple(shown.measured)
         return Check(verdict, mistake, reason, _coverage(surveys, shown), rows, first.theta.shape)
 
-    faults = [row for survey in surveys for row in survey.rows + survey.groups if row.wrong]
+    faults = [row for survey in surveys for row in survey.measured if row.wrong]
     if faults and all(row.borderline for row in faults):
         return report(
             "unsure",
@@ -140,12 +140,13 @@ def _conclude(surveys: list[Survey]) -> Check:
         return report("wrong", cause, mistake)
     convinced = any(survey.convincing for survey in surveys)
     advice = f"{'A little way off, yours is right. ' * convinced}Try another theta."
-    for row in first.rows + first.groups:
-        name = parameter_names(first.theta.shape)[row.members[0]] if row.members[1:] == () else ""
+    for row in first.measured:
         if row.kink:
+            single = len(row.members) == 1
+            name = parameter_names(first.theta.shape)[row.members[0]]
             left, right = (s if abs(s) > 1e-4 * max(map(abs, row.kink)) else 0 for s in row.kink)
             sides = f" in {name}: its slope is {left:.3g} on the left and {right:.3g} on the right"
-            reason = f"The loss has a kink here{sides * bool(name)}, so no one gradient is true."
+            reason = f"The loss has a kink here{sides * single}, so no one gradient is true."
             return report("unsure", f"{reason} {advice}")
         if not math.isfinite(row.slope + row.yours):
             reason = "This theta is at the edge of a domain: the loss or the gradient stops being"
@@ -167,7 +168,8 @@ def _coverage(surveys: list[Survey], shown: Survey) -> str:
             f"Covered: all {size:,} components in {len(shown.groups)} groups, each along a random "
             f"direction, and {len(shown.rows)} of them one by one."
         )
-    rough = [row for row in first.rows if not any(row.members in s.vouched for s in surveys)]
+    vouched = {row.members for survey in surveys for row in survey.rows if row.tight}
+    rough = [row for row in first.rows if row.members not in vouched]
     if 0 < len(rough) < len(first.rows) and not shown.wrong:
         text += f" Of those, {len(rough)} could only be seen to be small beside the rest."
     if len(surveys) > 1 and not first.wrong:

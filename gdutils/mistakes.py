@@ -10,7 +10,7 @@ from gdutils.survey import Row, Survey
 
 def name_mistake(surveys: list[Survey]) -> tuple[Mistake, str]:
     """Return the kind of mistake and a likely cause. A pattern must hold in every survey."""
-    rows = [row for survey in surveys for row in survey.rows + survey.groups]
+    rows = [row for survey in surveys for row in survey.measured]
     rows = [row for row in rows if row.wrong or math.isfinite(row.yours)]
     first = surveys[0]
     ratio = _common_ratio(rows)

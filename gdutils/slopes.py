@@ -150,14 +150,10 @@ class Ladder:
             best = _best(moving)
         for rival in slopes:
             longer, gap = rival.step > best.step, abs(rival.value - best.value)
-            sound = rival.is_known_to(0.1 if longer else 0.01) or (
-                longer and self._is_rounding(rival)
-            )
-            if (
-                sound
-                and abs(rival.value - claim) <= 3 * rival.error + slack
-                and gap > 3 * (rival.error + best.error)
-            ):
+            precise = rival.is_known_to(0.1 if longer else 0.01)
+            sound = precise or (longer and self._is_rounding(rival))
+            backs_claim = abs(rival.value - claim) <= 3 * rival.error + slack
+            if sound and backs_claim and gap > 3 * (rival.error + best.error):
                 return best._replace(error=gap)
         return best
 

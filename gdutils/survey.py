@@ -129,17 +129,18 @@ class Survey:
         return [group]
 
     @property
+    def measured(self) -> list[Row]:
+        """Every slope: the single components, then the groups."""
+        return self.rows + self.groups
+
+    @property
     def wrong(self) -> bool:
-        return any(row.wrong for row in self.rows + self.groups)
+        return any(row.wrong for row in self.measured)
 
     @property
     def tight(self) -> bool:
         """Whether every slope was measured well enough to vouch for it."""
-        return bool(self.rows) and all(row.tight for row in self.rows + self.groups)
-
-    @property
-    def vouched(self) -> set[tuple[int, ...]]:
-        return {row.members for row in self.rows if row.tight}
+        return bool(self.rows) and all(row.tight for row in self.measured)
 
     @property
     def convincing(self) -> bool:
