@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         folder, command = ROOT, ["pytest", *arguments[1:]]
     elif arguments[:1] == ["refresh"]:
-        folder, command = ROOT, ["tests.refresh", *arguments[1:]]
+        folder, command = ROOT, ["tests.lessons.refresh", *arguments[1:]]
     else:
         folder, command = ROOT / "notebooks", ["jupyterlab", *arguments]
     child = subprocess.Popen([PYTHON, "-m", *command], cwd=folder)

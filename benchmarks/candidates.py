@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import gdutils as gd
-from gdutils.inputs import Array
+from gdutils.support.arrays import Array
 
 x, y = gd.quadratic_data()
 PROBLEM = gd.LeastSquares.polynomial(x, y)

@@ -11,19 +11,19 @@ import numpy as np
 import scipy.optimize
 
 import gdutils as gd
-from gdutils.inputs import Array, Function
+from gdutils.support.arrays import Array, Function
 
 Trial = tuple[Function, Function, Array, str | None]  # loss, gradient, theta, mistake
 Judge = Callable[[Function, Function, Array], tuple[str, str | None]]
 
 
 def labelled() -> list[Trial]:
-    cases = import_module("tests.gradient_cases").cases()
+    cases = import_module("tests.checking.gradient_cases").cases()
     return [(case.loss, case.gradient, case.theta, case.mistake) for case in cases]
 
 
 def second_set() -> list[Trial]:
-    source, trials = import_module("tests.unseen_cases"), []
+    source, trials = import_module("tests.checking.unseen_cases"), []
     for build in source.BUILDERS:
         for seed in range(8):
             loss, gradient, theta = build(np.random.default_rng(seed))

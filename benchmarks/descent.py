@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 import gdutils as gd
-from gdutils.inputs import Array, Function
+from gdutils.support.arrays import Array, Function
 
 STEPS, ETA = 10_000, 0.01
 

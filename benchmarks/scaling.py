@@ -28,7 +28,7 @@ SHAPES = [
 LESSON_MEMORY = """
 import matplotlib, psutil, sys, ipykernel.kernelapp
 matplotlib.use("agg")
-from tests.lessons import run_all, sweep
+from tests.lessons.running import run_all, sweep
 for panel in (kept := run_all(sys.argv[1]))[1]:
     sweep(panel)
 print(psutil.Process().memory_info().rss // 2**20)
@@ -104,7 +104,7 @@ def main() -> None:
     table("steps", {n: step_count(n) for n in (10, 10_000, 100_000, 1_000_000)})
     table("parameters", {n: parameter_count(n) for n in (1, 10, 100, 1000)})
     matplotlib.use("agg")
-    lessons = import_module("tests.lessons")
+    lessons = import_module("tests.lessons.running")
     for lesson in lessons.LESSONS:
         held = subprocess.check_output([sys.executable, "-c", LESSON_MEMORY, lesson]).split()[-1]
         with redirect_stdout(None):

@@ -9,20 +9,20 @@ array([1., 2.])
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gdutils.checker import check_gradient
+from gdutils.checking.gradient import check_gradient
+from gdutils.checking.ladder import numerical_gradient
+from gdutils.checking.report import Check
 from gdutils.datasets import linear_data, quadratic_data
-from gdutils.descent import Run, descend
+from gdutils.descent.run import Run, descend
 from gdutils.exercises import exercise, expect
-from gdutils.problems import LeastSquares, Problem
-from gdutils.report import Check
-from gdutils.slopes import numerical_gradient
+from gdutils.problem import LeastSquares, Problem
 from gdutils.timing import Counted, time_calls
 from gdutils.update import steps
 
 if TYPE_CHECKING:
-    from gdutils.explorer import explore
-    from gdutils.panels import live
-    from gdutils.sliders import eta_slider, step_slider
+    from gdutils.panels.explore import explore
+    from gdutils.panels.live import live
+    from gdutils.panels.sliders import eta_slider, step_slider
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,7 +47,12 @@ __all__ = [
 ]
 
 # matplotlib and ipywidgets take ten times as long to import as NumPy, so they wait until used.
-_LAZY = {"explore": "explorer", "live": "panels", "eta_slider": "sliders", "step_slider": "sliders"}
+_LAZY = {
+    "explore": "panels.explore",
+    "live": "panels.live",
+    "eta_slider": "panels.sliders",
+    "step_slider": "panels.sliders",
+}
 
 
 def __getattr__(name: str) -> Any:

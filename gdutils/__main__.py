@@ -1,6 +1,6 @@
 """Lets `python -m gdutils` stand in for `gdutils`."""
 
-from gdutils.cli import main
+from gdutils.commands.main import main
 
 if __name__ == "__main__":
     main()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdutils.inputs import Array, as_count
+from gdutils.support.arrays import Array, as_count
 
 
 def quadratic_data(n_samples: int = 100) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.inputs import Array, as_count, as_function
+from gdutils.support.arrays import Array, as_count, as_function
 
 
 class Counted:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from gdutils.inputs import Array, Function
+from gdutils.support.arrays import Array, Function
 
 Method = Callable[[Function, Any, Any], Iterator[Any]]
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import gdutils as gd
-from tests.lessons import ROOT
+from tests.lessons.running import ROOT
 
 
 def text(page):

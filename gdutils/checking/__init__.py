@@ -1,0 +1,1 @@
+"""The checkers: is this gradient right, and is this loop?"""

@@ -1,0 +1,195 @@
+"""Measure slopes from values of the loss alone."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from gdutils.support.arrays import Array, Function, as_function, as_numbers, as_positive, loss_at
+from gdutils.support.progress import Progress
+
+DOUBLE, SINGLE = 2.0**-52, 2.0**-23  # the relative rounding steps of float64 and float32
+RATIO = 3.713  # between rungs; not round, so that no ripple in the loss can hide on all of them
+FIRST_STEP = 2e-4  # as a share of the parameter's size
+LOWEST, HIGHEST = -16, 14  # rungs
+MARGIN = 10  # a value is trusted to this many error bars
+
+
+def numerical_gradient(loss: Function, theta: Any, epsilon: Any = 1e-5) -> Array:
+    """Return central differences: (loss(theta + epsilon) - loss(theta - epsilon)) / (2 epsilon).
+
+    >>> numerical_gradient(lambda t: t[0] ** 2 + 3 * t[1], [2, 1]).round(6)
+    array([4., 3.])
+    """
+    loss, theta = as_function(loss, "loss"), as_numbers(theta, "theta")
+    sizes = np.broadcast_to(as_positive(epsilon, "epsilon", theta.shape), theta.shape)
+    slopes, moved = np.empty_like(theta), theta.copy()
+    with np.errstate(all="ignore"), Progress("Component", theta.size) as progress:
+        for j, (value, size) in enumerate(zip(theta.flat, sizes.flat, strict=True)):
+            moved.flat[j] = value + size
+            ahead = loss_at(loss, moved)
+            moved.flat[j] = value - size
+            slopes.flat[j] = (ahead - loss_at(loss, moved)) / (2 * size)
+            moved.flat[j] = value
+            progress(j)
+    return cast(Array, slopes[()])
+
+
+class Slope(NamedTuple):
+    """A measured slope, and how far off it could be."""
+
+    value: float
+    error: float
+    step: float = math.nan
+    kink: tuple[float, float] | None = None  # the slopes to the left and right
+
+    def allows(self, claim: float, slack: float = 0) -> bool:
+        """Tell whether `claim` could be this slope."""
+        return abs(claim - self.value) <= MARGIN * self.error + slack
+
+    def is_known_to(self, share: float) -> bool:
+        """Tell whether the error is under this share of the value."""
+        return self.error < share * abs(self.value)
+
+
+UNKNOWN = Slope(math.nan, math.inf)
+
+
+class Ladder:
+    """Central differences of `along` about 0, at step sizes that are powers of RATIO.
+
+    Long steps err because the loss bends, short ones because it is rounded. Three neighbouring
+    rungs give a slope with the bending extrapolated away, and their misfit gives its error.
+    """
+
+    def __init__(self, along: Callable[[float], float], here: float, size: float) -> None:
+        self._along, self._here = along, here
+        self._rises: dict[int, tuple[float, float]] = {}  # of the loss: ahead, behind
+        self._fits: dict[int, tuple[float, float, float, float]] = {}
+        self._size = size or 1.0
+        if self._size < 1 and max(map(abs, self._rung(0))) <= 1e3 * DOUBLE * abs(here):
+            self._rises, self._size = {}, 1.0  # that size was a zero with rounding error
+
+    def _step(self, rung: int) -> float:
+        return FIRST_STEP * self._size * RATIO**rung
+
+    def _rung(self, rung: int) -> tuple[float, float]:
+        if rung not in self._rises:
+            step = self._step(rung)
+            self._rises[rung] = self._along(step) - self._here, self._along(-step) - self._here
+        return self._rises[rung]
+
+    def measure(self, claim: float, slack: float) -> Slope:
+        """Return the best slope on the ladder. `claim` decides only when to stop looking."""
+        self._rung(0)
+        self._rung(1)
+        for rungs in (range(2, HIGHEST + 1), range(-1, LOWEST - 1, -1)):
+            for rung in rungs:
+                self._rung(rung)
+                slopes = self._slopes()
+                best = _best(slopes)
+                agrees = best.allows(claim, slack)
+                if agrees and best.is_known_to(1e-8):
+                    return best
+                if rung > 0:
+                    # Steps longer than the parameter itself can only help against rounding.
+                    improving = best.step == self._step(rung - 2) and self._is_rounding(best)
+                    if self._step(rung) > max(self._size, 1) / RATIO and not improving:
+                        break
+                elif agrees and best.is_known_to(1e-4) and slopes[0].error > 10 * best.error:
+                    return best
+        # The shortest steps have no shorter ones to reveal their rounding error.
+        best = _best(slopes[2:])
+        if not best.allows(claim, slack):
+            best = self._with_doubts(best, slopes, claim, slack)
+        return best._replace(kink=self._kink(best))
+
+    def natural_slope(self) -> float:
+        """Return sqrt(curvature * loss): the size of the terms that cancel in a small slope."""
+        bends = [
+            abs(sum(rises)) / self._step(rung) ** 2
+            for rung, rises in sorted(self._rises.items())
+            if rung >= 0 and abs(sum(rises)) > 100 * DOUBLE * abs(self._here)
+        ]
+        size = math.sqrt(min(bends[:3], default=0) * abs(self._here))
+        return size if math.isfinite(size) else 0.0
+
+    def _slopes(self) -> list[Slope]:
+        """Return a slope for each three neighbouring rungs, shortest steps first."""
+        slopes: list[Slope] = []
+        noise, flat_below = DOUBLE * abs(self._here), False
+        for rung in sorted(self._rises)[:-2]:
+            if rung not in self._fits:
+                self._fits[rung] = self._fit(rung)
+            step, value, misfit, smallest_change = self._fits[rung]
+            if not math.isfinite(value + misfit):
+                continue
+            if not smallest_change:  # flat, or else too gentle to show in single precision
+                slopes.append(Slope(0.0, SINGLE * abs(self._here) / (step * RATIO**2), step))
+                flat_below = True
+                continue
+            # Rounding that showed at a shorter step is present at this one too. Just above
+            # a flat stretch, the smallest change is one jump of the loss.
+            noise, flat_below = max(noise, misfit, smallest_change * flat_below), False
+            slopes.append(Slope(value, noise / step, step))
+        return slopes
+
+    def _fit(self, rung: int) -> tuple[float, float, float, float]:
+        """For three rungs: the shortest step, the slope, its misfit, and the smallest change."""
+        rises, step = [self._rises[rung + i] for i in range(3)], self._step(rung)
+        value, misfit = _extrapolate([(a - b) / (2 * RATIO**i) for i, (a, b) in enumerate(rises)])
+        # The sums cancel the slope; what they show besides bending is noise or a kink.
+        _, roughness = _extrapolate([(a + b) / RATIO ** (2 * i) for i, (a, b) in enumerate(rises)])
+        smallest_change = min((abs(rise) for pair in rises for rise in pair if rise), default=0)
+        return step, value / step, max(misfit, roughness / 2), smallest_change
+
+    def _with_doubts(self, best: Slope, slopes: list[Slope], claim: float, slack: float) -> Slope:
+        """Widen the error if sound steps of another length contradict `best` and back `claim`."""
+        if best.value == 0 and (moving := [s for s in slopes if s.value and s.step > best.step]):
+            best = _best(moving)
+        for rival in slopes:
+            longer, gap = rival.step > best.step, abs(rival.value - best.value)
+            precise = rival.is_known_to(0.1 if longer else 0.01)
+            sound = precise or (longer and self._is_rounding(rival))
+            backs_claim = abs(rival.value - claim) <= 3 * rival.error + slack
+            if sound and backs_claim and gap > 3 * (rival.error + best.error):
+                return best._replace(error=gap)
+        return best
+
+    def _is_rounding(self, slope: Slope) -> bool:
+        return 0 < slope.error * slope.step < 100 * SINGLE * abs(self._here)
+
+    def _kink(self, best: Slope) -> tuple[float, float] | None:
+        """Find one-sided slopes whose gap stays the same as the steps shrink."""
+        rungs = sorted(self._rises)
+        gaps = [sum(self._rises[rung]) / self._step(rung) for rung in rungs]
+        for i, gap in enumerate(gaps[:-3]):
+            steady = all(abs(other - gap) < 0.05 * abs(gap) for other in gaps[i + 1 : i + 4])
+            if steady and best.error > 0.1 * abs(gap):
+                ahead, behind = self._rises[rungs[i + 2]]
+                step = self._step(rungs[i + 2])
+                return -behind / step, ahead / step
+        return None
+
+
+def _extrapolate(values: list[float]) -> tuple[float, float]:
+    """Take values whose errors go with step² and step⁴ to step 0, by Richardson's method."""
+    near, far = (values[i] + (values[i] - values[i + 1]) / (RATIO**2 - 1) for i in (0, 1))
+    return near + (near - far) / (RATIO**4 - 1), abs(near - far)
+
+
+def _consistent(one: Slope, other: Slope) -> bool:
+    return one.allows(other.value, MARGIN * other.error)
+
+
+def _best(slopes: list[Slope]) -> Slope:
+    """Pick the smallest error, but not from long steps that only see the loss level off."""
+    best = UNKNOWN
+    for slope in slopes:
+        credible = best is UNKNOWN or _consistent(slope, best) or slope.is_known_to(0.01)
+        # A loss that moves in jumps looks flat between them.
+        unmasks = best.value == 0 and slope.is_known_to(0.01)
+        if unmasks or (credible and slope.error <= best.error):
+            best = slope
+    return best

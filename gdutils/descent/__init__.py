@@ -1,0 +1,1 @@
+"""Running a descent, judging it, and advising on it."""

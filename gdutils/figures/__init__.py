@@ -1,0 +1,1 @@
+"""Runs in, pictures out. This folder uses matplotlib, and no widgets."""

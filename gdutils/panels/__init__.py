@@ -1,0 +1,1 @@
+"""Figures that follow their controls. This folder uses ipywidgets."""

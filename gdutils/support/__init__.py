@@ -1,0 +1,1 @@
+"""Plumbing: clean input, calls into a student's code, progress and text."""

@@ -1,0 +1,228 @@
+"""The gradient checker's scores, and the hard places where a right gradient must survive."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import gdutils as gd
+from tests.checking.gradient_cases import cases
+from tests.checking.unseen_cases import BUILDERS, relu_network, single_precision_data, spoiled
+
+RIGHT = [case for case in cases() if case.correct]
+
+
+def test_scores_on_the_labelled_cases():
+    checks = [(case, gd.check_gradient(case.loss, case.gradient, case.theta)) for case in cases()]
+    tally = Counter((case.correct, check.verdict) for case, check in checks)
+    assert tally[True, "wrong"] == tally[False, "right"] == 0
+    assert tally[True, "unsure"] + tally[False, "unsure"] <= 2
+    assert (
+        np.mean([check.mistake == case.mistake for case, check in checks if not case.correct])
+        >= 0.98
+    )
+
+
+def test_no_false_alarm_at_shifted_points():
+    random, verdicts = np.random.default_rng(0), Counter()
+    for case in RIGHT:
+        for size in [1e-9, 1e-6, 1e-3, 0.1, 0.5] * 4:
+            shifted = case.theta * (1 + size * random.normal(size=case.theta.shape))
+            shifted += size * random.normal(size=shifted.shape) * (case.theta == 0) * 1e-5
+            if case.name.startswith("coins"):  # probabilities
+                shifted = np.clip(shifted, 0.01, 1 - 1e-6)
+            theta = shifted.astype(np.result_type(case.theta, np.float32))
+            verdicts[gd.check_gradient(case.loss, case.gradient, theta).verdict] += 1
+    assert verdicts["wrong"] == 0
+    assert verdicts["unsure"] < 0.05 * verdicts.total()
+
+
+def test_a_right_gradient_is_cheap():
+    costs = []
+    for case in RIGHT:
+        loss = gd.Counted(case.loss)
+        gd.check_gradient(loss, case.gradient, case.theta)
+        costs.append(loss.calls / case.theta.size)
+    assert np.median(costs) <= 15
+
+
+def test_scores_on_the_second_set():
+    verdicts, named = Counter(), []
+    for build in BUILDERS:
+        for seed in range(8):
+            loss, gradient, theta = build(np.random.default_rng(seed))
+            verdicts[True, gd.check_gradient(loss, gradient, theta).verdict] += 1
+            for mistake, wrong in spoiled(gradient, theta).items():
+                check = gd.check_gradient(loss, wrong, theta)
+                verdicts[False, check.verdict] += 1
+                named.append(check.mistake == mistake)
+    assert verdicts[True, "wrong"] == verdicts[False, "right"] == 0
+    assert verdicts[True, "unsure"] + verdicts[False, "unsure"] <= 2
+    assert np.mean(named) >= 0.98
+
+
+@pytest.mark.parametrize(
+    ("factor", "mistake", "words"),
+    [
+        (0.5, "scale", ["0.5 times", "square's 2"]),
+        (3, "scale", ["3 times", "sum", "mean"]),
+        (1 / 3, "scale", ["0.3333 times", "sum", "mean"]),
+        (-1, "sign", ["opposite sign"]),
+        (np.array([1, -1]), "component", ["theta[1]", "opposite sign"]),
+        (0, "other", ["zero everywhere"]),
+    ],
+)
+@pytest.mark.parametrize("theta", [[0, 0], [2, 3], [1, 2]])
+def test_the_report_speaks_like_a_teacher(base, theta, factor, mistake, words):
+    check = gd.check_gradient(base.loss, lambda t: factor * base.gradient(t), theta)
+    assert (check.verdict, check.mistake, bool(check)) == ("wrong", mistake, False)
+    assert all(word in str(check) for word in words)
+    assert "<td>theta[1]</td>" in check._repr_html_()
+
+
+def test_at_the_minimum_it_looks_nearby_and_says_so(base):
+    check = gd.check_gradient(base.loss, base.gradient, [1, 2])
+    assert check and "nearby" in str(check)
+
+
+def test_a_term_that_vanishes_at_zero_cannot_hide(base):
+    assert gd.check_gradient(lambda t: base.loss(t) + t @ t, base.gradient, [0, 0]).mistake
+
+
+@pytest.mark.parametrize(
+    ("gradient", "mistake"),
+    [(math.cos, None), (lambda t: -math.cos(t), "sign"), (math.sin, "other")],
+)
+def test_a_single_number(gradient, mistake):
+    assert gd.check_gradient(math.sin, gradient, 0.4).mistake == mistake
+
+
+@pytest.mark.parametrize(
+    ("loss", "gradient", "theta", "word"),
+    [
+        (lambda t: max(t, 0), lambda t: float(t > 0), 0, "kink"),
+        (lambda t: max(t, 0), lambda t: float(t >= 0), 0, "kink"),
+        (lambda t: np.abs(t).sum(), np.sign, [1, 0, -2], "kink"),
+        (lambda t: abs(t - 3) + t**2, lambda t: np.sign(t - 3) + 2 * t, 3, "kink"),
+        (np.linalg.norm, lambda t: t / np.linalg.norm(t), [0, 0], "kink"),
+        (lambda t: t**1.5, lambda t: 1.5 * t**0.5, 0, "edge"),
+        (np.sqrt, lambda t: 0.5 / np.sqrt(t), 0, "edge"),
+        (np.log, lambda t: 1 / t, -1, "not finite"),
+        (lambda t: 1.0, lambda t: 0.0, 2, "flat"),
+    ],
+)
+def test_unsure_says_why_and_what_to_try(loss, gradient, theta, word):
+    check = gd.check_gradient(loss, gradient, theta)
+    assert (check.verdict, check.mistake, bool(check)) == ("unsure", None, False)
+    assert word in check.reason and "Try" in check.reason
+
+
+def test_a_kink_does_not_shelter_a_wrong_gradient():
+    assert gd.check_gradient(abs, lambda t: -np.sign(t), 0).mistake == "sign"
+
+
+@pytest.mark.parametrize("noise", [1e-13, 1e-9, 1e-4, 1])
+@pytest.mark.parametrize("seed", range(5))
+def test_randomness_never_makes_a_right_gradient_wrong(base, noise, seed):
+    random = np.random.default_rng(seed)
+    check = gd.check_gradient(
+        lambda t: base.loss(t) + noise * random.normal(), base.gradient, [2, 3]
+    )
+    assert check.verdict != "wrong"
+    assert noise < 1e-4 or "random" in check.reason
+    check = gd.check_gradient(
+        base.loss, lambda t: base.gradient(t) + noise * random.normal(), [2, 3]
+    )
+    assert check.verdict != "wrong"
+
+
+@pytest.mark.parametrize("mistake", [None, "sign", "scale", "order", "component", "other"])
+@pytest.mark.parametrize("seed", range(2))
+def test_two_thousand_parameters(mistake, seed):
+    loss, gradient, theta = relu_network(np.random.default_rng(seed), inputs=49, units=40)
+    loss = gd.Counted(loss)
+    check = gd.check_gradient(loss, spoiled(gradient, theta).get(mistake, gradient), theta)
+    assert (check.verdict, check.mistake) == ("wrong" if mistake else "right", mistake)
+    assert loss.calls < 5000
+    assert "all 2,000 components" in check.coverage
+    if mistake == "component":
+        assert f"theta[{np.abs(gradient(theta)).argmax()}]" in check.reason
+
+
+def test_the_report_keeps_text_as_text():
+    page = gd.Check("wrong", "other", "<b>$5 and $6</b>")._repr_html_()
+    assert "<b>" not in page and "$5" not in page
+
+
+def sigmoid(z):
+    return 1 / (1 + np.exp(-z))
+
+
+@pytest.mark.parametrize("theta", range(20, 37, 2))
+def test_a_loss_that_moves_in_jumps(theta):
+    assert not gd.check_gradient(lambda t: -np.log(1 - sigmoid(t)), sigmoid, theta).mistake
+    for digits in (2, 4, 8):
+        point = np.array([1.3, theta / 9])
+        assert not gd.check_gradient(
+            lambda t, d=digits: round(t @ t, d), lambda t: 2 * t, point
+        ).mistake
+
+
+def test_a_small_component_is_not_drowned_by_large_ones():
+    weights = np.logspace(-3, 3, 2000)
+    flip = np.where(np.arange(2000) == 5, -1, 1)
+    check = gd.check_gradient(
+        lambda t: weights @ t**2, lambda t: 2 * weights * t * flip, np.ones(2000)
+    )
+    assert check.mistake == "component" and "theta[5]" in check.reason
+
+    X = np.float32([[1, 1.1e6], [1, 2.3e6], [1, 3.7e6]])
+    check = gd.check_gradient(
+        lambda t: np.mean((X @ np.float32(t)) ** 2), lambda t: X @ t @ X * [-2, 2] / 3, [1, 1]
+    )
+    assert check.mistake == "component"
+
+
+def test_a_factor_that_varies_is_not_called_constant(base):
+    assert (
+        gd.check_gradient(lambda t: base.loss(t) ** 0.5, base.gradient, [3, 5]).mistake == "other"
+    )
+
+
+def test_the_math_modules_errors_mark_a_domain_edge():
+    assert gd.check_gradient(math.log, lambda t: 1 / t, 0).verdict == "unsure"
+    assert gd.check_gradient(math.sqrt, lambda t: 0.5 / math.sqrt(t), 0).verdict == "unsure"
+
+
+@pytest.mark.parametrize(("kind", "size"), [(np.float64, 10), (np.float32, 3)])
+def test_a_saturated_logistic_loss(kind, size):
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        X, y = kind(random.normal(size=(40, 3))), kind(random.random(40) < 0.5)
+
+        def loss(theta, X=X, y=y):
+            p = sigmoid(X @ kind(theta))
+            return -np.mean(y * np.log(p) + (1 - y) * np.log(1 - p))
+
+        def gradient(theta, X=X, y=y):
+            return X.T @ (sigmoid(X @ kind(theta)) - y) / 40
+
+        assert not gd.check_gradient(loss, gradient, kind(size * random.normal(size=3))).mistake
+
+
+def test_float32_data_under_a_large_loss():
+    for seed in range(100, 200):
+        assert gd.check_gradient(*single_precision_data(np.random.default_rng(seed)))
+
+
+def test_a_gram_matrix_kept_in_float32():
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        X, y = np.float32(random.normal(1, 1, (200, 3))), np.float32(random.normal(size=200))
+        check = gd.check_gradient(
+            lambda t, X=X, y=y: np.mean((X @ t - y) ** 2),
+            lambda t, X=X, y=y: (X.T @ X @ t - X.T @ y) / 100,
+            random.normal(size=3) * (seed % 2),
+        )
+        assert not check.mistake

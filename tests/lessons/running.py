@@ -1,0 +1,58 @@
+"""Find the lessons, run them in this process, and work their panels."""
+
+import ast
+import itertools
+import warnings
+from pathlib import Path
+
+import ipywidgets as widgets
+import matplotlib
+import nbformat
+import numpy as np
+
+ROOT = Path(__file__).parents[2]
+LESSONS = sorted((ROOT / "notebooks").glob("0[1-6]_*.ipynb"))
+
+
+def cells(lesson):
+    return nbformat.read(lesson, as_version=4).cells
+
+
+def run_all(lesson):
+    """Return the lesson's variables, and the panels that its cells showed."""
+    scope, panels = {}, []
+    with matplotlib.rc_context(), np.printoptions(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* is non-interactive")
+        for cell in cells(lesson):
+            if cell.cell_type == "code":
+                tree = ast.parse(cell.source.replace("%time ", ""))
+                last = tree.body.pop() if isinstance(tree.body[-1], ast.Expr) else None
+                exec(compile(tree, cell.id, "exec"), scope)
+                shown = last and eval(compile(ast.Expression(last.value), cell.id, "eval"), scope)
+                if isinstance(shown, widgets.Widget):
+                    panels.append(shown)
+    return scope, panels
+
+
+def frame(panel):
+    """Return the HTML that the browser is showing."""
+    return panel.children[1].children[1].value
+
+
+def ends(control):
+    if isinstance(control, widgets.FloatLogSlider):
+        return 10**control.min, 10**control.max
+    return control.min, control.max
+
+
+def sweep(panel):
+    """Put the controls at every combination of their ends, and insist on a picture each time."""
+    controls = list(panel.controls.values())
+    for corner in itertools.product(*map(ends, controls)):
+        for control, value in zip(controls, corner, strict=True):
+            control.value = value
+            assert not panel.error, (corner, panel.error)
+        if hasattr(panel, "button"):
+            panel.button.click()
+        assert not panel.error, (corner, panel.error)
+        assert "<path" in frame(panel) and "nan" not in panel.caption.split()
