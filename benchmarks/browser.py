@@ -15,6 +15,10 @@ WATCHED = {
     "panel": ".widget-gridbox",
     "panel_100k": ".widget-gridbox",
     "panel_11": ".widget-gridbox",
+    "panel_two_rates": ".widget-gridbox",
+    "panel_line": ".widget-gridbox",
+    "panel_logistic": ".widget-gridbox",
+    "panel_kept": ".widget-gridbox",
     "with_bqplot": ".bqplot:last-child",
     "interact": ".widget-output",
     "floor_playing": ".widget-label:last-child",
@@ -97,7 +101,7 @@ def main() -> None:
     medians = {name: float(np.median(values)) for name, values in times.items()}
     for name, median in medians.items():
         ratios = f"{median / medians['floor']:7.2f}x floor{median / medians['panel']:7.2f}x panel"
-        print(f"{name:12}{median:7.1f} ms{ratios}")
+        print(f"{name:16}{median:7.1f} ms{ratios}")
     for pace, (bare, ours) in zip(
         ("Play", "hurried"), np.median(rates, axis=0).reshape(2, 2), strict=True
     ):

@@ -54,6 +54,30 @@ def panel_hurried() -> Any:
     return explorer
 
 
+def logistic(kept: int = 0) -> Any:
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(300, 2))
+    labels = 1.0 * (inputs @ [1, 2] + random.logistic(size=300) > 0)
+    X = np.column_stack([np.ones(300), inputs])
+
+    def loss(theta: Array) -> Any:
+        scores = X @ theta
+        return np.mean(np.logaddexp(0, scores) - labels * scores)
+
+    problem = gd.Problem(
+        loss,
+        lambda theta: X.T @ (1 / (1 + np.exp(-X @ theta)) - labels) / 300,
+        data=(inputs, labels),
+        predict=lambda theta, rows: 1 / (1 + np.exp(-theta[0] - rows @ theta[1:])),
+    )
+    explorer = gd.explore(problem, np.zeros(3), 0.5, 300)
+    for eta in (0.01, 0.05, 2)[:kept]:
+        explorer.eta.value = eta
+        explorer.keep()
+    explorer.eta.value = 0.5
+    return explorer
+
+
 def interact() -> Any:
     def draw(eta: float) -> None:
         thetas, losses = loop(eta)
@@ -92,6 +116,10 @@ BUILDERS: dict[str, Callable[[], Any]] = {
     "panel": panel,
     "panel_100k": lambda: panel(100_000),
     "panel_11": lambda: gd.explore(gd.LeastSquares(*gd.linear_data()), np.zeros(11), 0.1, 1000),
+    "panel_two_rates": lambda: gd.explore(PROBLEM, START, [0.05, ETA, ETA], 1000),
+    "panel_line": lambda: gd.explore(gd.LeastSquares(x, y), [0, 0], 0.01, 1000),
+    "panel_logistic": logistic,
+    "panel_kept": lambda: logistic(kept=3),
     "with_bqplot": with_bqplot,
     "interact": interact,
     "floor_playing": lambda: floor_playing(gd.step_slider(0, 1).play.interval),

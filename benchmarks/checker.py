@@ -11,7 +11,8 @@ import numpy as np
 import scipy.optimize
 
 import gdutils as gd
-from gdutils.support.arrays import Array, Function
+from gdutils.support.arrays import Array
+from gdutils.support.functions import Function
 
 Trial = tuple[Function, Function, Array, str | None]  # loss, gradient, theta, mistake
 Judge = Callable[[Function, Function, Array], tuple[str, str | None]]

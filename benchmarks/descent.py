@@ -10,7 +10,8 @@ import jax
 import numpy as np
 
 import gdutils as gd
-from gdutils.support.arrays import Array, Function
+from gdutils.support.arrays import Array
+from gdutils.support.functions import Function
 
 STEPS, ETA = 10_000, 0.01
 

@@ -9,17 +9,20 @@ array([1., 2.])
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gdutils.checking.differences import numerical_gradient
 from gdutils.checking.gradient import check_gradient
-from gdutils.checking.ladder import numerical_gradient
+from gdutils.checking.loop import check_descent
 from gdutils.checking.report import Check
 from gdutils.datasets import linear_data, quadratic_data
 from gdutils.descent.run import Run, descend
 from gdutils.exercises import exercise, expect
-from gdutils.problem import LeastSquares, Problem
+from gdutils.least_squares import LeastSquares
+from gdutils.problem import Problem
 from gdutils.timing import Counted, time_calls
 from gdutils.update import steps
 
 if TYPE_CHECKING:
+    from gdutils.figures.scene import plot
     from gdutils.panels.explore import explore
     from gdutils.panels.live import live
     from gdutils.panels.sliders import eta_slider, step_slider
@@ -31,6 +34,7 @@ __all__ = [
     "LeastSquares",
     "Problem",
     "Run",
+    "check_descent",
     "check_gradient",
     "descend",
     "eta_slider",
@@ -40,6 +44,7 @@ __all__ = [
     "linear_data",
     "live",
     "numerical_gradient",
+    "plot",
     "quadratic_data",
     "step_slider",
     "steps",
@@ -48,6 +53,7 @@ __all__ = [
 
 # matplotlib and ipywidgets take ten times as long to import as NumPy, so they wait until used.
 _LAZY = {
+    "plot": "figures.scene",
     "explore": "panels.explore",
     "live": "panels.live",
     "eta_slider": "panels.sliders",

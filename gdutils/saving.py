@@ -6,7 +6,8 @@ A saved widget is only a pointer into a running kernel. Opened the next day, it 
 
 from typing import Any
 
-PANEL_TEXT = "<live panel: run this cell to use it>"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+PANEL_FLAG = "gdutils_panel"  # a key that our panels add to their widget view
 
 
 def keep_pictures(notebook: Any) -> None:
@@ -14,8 +15,8 @@ def keep_pictures(notebook: Any) -> None:
     for cell in notebook.get("cells", []):
         for output in cell.get("outputs", []):
             data = output.get("data", {})
-            if "".join(data.get("text/plain", "")) == PANEL_TEXT:
-                data.pop("application/vnd.jupyter.widget-view+json", None)
+            if PANEL_FLAG in data.get(WIDGET_VIEW, {}):
+                del data[WIDGET_VIEW]
 
 
 def _before_saving(model: dict[str, Any], **_: Any) -> None:
@@ -29,4 +30,7 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 
 def _load_jupyter_server_extension(server: Any) -> None:
-    server.contents_manager.register_pre_save_hook(_before_saving)
+    # Wait until all extensions have loaded, since Jupytext replaces the contents manager.
+    server.io_loop.add_callback(
+        lambda: server.contents_manager.register_pre_save_hook(_before_saving)
+    )

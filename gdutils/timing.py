@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.support.arrays import Array, as_count, as_function
+from gdutils.support.arrays import Array, as_count
+from gdutils.support.functions import as_function
 
 
 class Counted:

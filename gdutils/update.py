@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from gdutils.support.arrays import Array, Function
+from gdutils.support.arrays import Array
+from gdutils.support.functions import Function
 
 Method = Callable[[Function, Any, Any], Iterator[Any]]
 

@@ -1,121 +1,118 @@
 """Set a gradient beside measured slopes at one point."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from gdutils.checking.ladder import MARGIN, SINGLE, Ladder
-from gdutils.support.arrays import Array, Function, gradient_at, loss_at
+from gdutils.checking.ladder import MARGIN, NEAR, SINGLE, SOUND, Ladder
+from gdutils.checking.mistakes import Case, Row
+from gdutils.support.arrays import Array
+from gdutils.support.functions import Objective
 from gdutils.support.progress import Progress
-from gdutils.timing import Counted
 
 ONE_BY_ONE = 100  # the most parameters that are all measured singly
 SAMPLE = 24  # beyond that: this many groups, and this many single components
-MOST_CALLS = 4800
-TIGHT = 3e-3  # an allowance under this share of the slope would expose a 1% mistake
+MOST_CALLS = 4800  # of a large model's loss, so that a check ends within 5,000
+CULPRITS = 3  # wrong components to find in a large model: enough to show a pattern
+NUDGES = 6  # random roundings of theta, of which the worst is about the worst possible
+# In float32 steps, the error that the comparison puts down to rounding:
+HIDDEN_FLOAT32 = 1.5  # always, since a function may round where we cannot see it
+SEEN_FLOAT32 = 100  # with float32 data, whose sum over 100,000 rows is off by this much
+BORDERLINE = 2.5  # times that error: too much to pass, too little to call wrong
 
 
-class Row(NamedTuple):
-    """One component, or one group of them along a random direction."""
-
-    members: tuple[int, ...]
-    yours: float
-    slope: float
-    error: float  # of the slope
-    allowance: float  # the largest difference that measuring and rounding could explain
-    kink: tuple[float, float] | None
-
-    @property
-    def wrong(self) -> bool:
-        if math.isfinite(self.yours):
-            return abs(self.yours - self.slope) > self.allowance
-        return self.tight
-
-    @property
-    def borderline(self) -> bool:
-        """Whether a few roundings to float32, rather than one, could explain the difference."""
-        gap, rounding = abs(self.yours - self.slope), self.allowance - MARGIN * self.error
-        minor = gap < 0.01 * abs(self.slope) or abs(self.slope) < MARGIN * self.allowance
-        return minor and gap < self.allowance + 1.5 * rounding
-
-    @property
-    def tight(self) -> bool:
-        return self.allowance < TIGHT * abs(self.slope)
-
-
-def probe(loss: Function, theta: Array) -> float:
-    """Return the loss at a point of our choosing, which may be outside its domain."""
-    try:
-        return loss_at(loss, theta)
-    except Exception:
-        return math.nan
-
-
-class Survey:
+class Comparison:
     """The student's gradient at theta, and a row for each slope measured there."""
 
-    def __init__(self, loss: Counted, gradient: Function, theta: Array, coarse: bool) -> None:
-        self._loss, self.theta = loss, theta
+    def __init__(self, objective: Objective, theta: Array, float32: bool) -> None:
+        self._objective, self.theta = objective, theta
+        self._last_call = objective.loss_calls + MOST_CALLS // 2  # a check compares at two points
         self._random = np.random.default_rng(0)
-        self._here = loss_at(loss, theta)
-        self.yours = gradient_at(gradient, theta).ravel()
-        self._slack = self._rounding_in(gradient) * (30 if coarse else 1)
-        self.rows: list[Row] = []
+        self.loss, self.yours = objective.both(theta)
+        self._slack = self._rounding() * (SEEN_FLOAT32 if float32 else HIDDEN_FLOAT32)
+        self.kinks: dict[tuple[int, ...], tuple[float, float]] = {}
+        self.level: set[tuple[int, ...]] = set()  # the loss did not change along these
+        self.borderline: set[tuple[int, ...]] = set()
+        self.reach = np.zeros(theta.size)  # how far each parameter must move to matter
         self.groups: list[Row] = []
         if theta.size <= ONE_BY_ONE:
-            self.rows = self._measure_all([[j] for j in range(theta.size)])
+            self.singles = self._measure_all([[j] for j in range(theta.size)])
             return
         # Like is grouped with like, so that no large component drowns a small one.
         order = np.argsort(np.abs(self.yours))
         sample = self._random.choice(theta.size, SAMPLE, replace=False)
         self.groups = self._measure_all([list(part) for part in np.array_split(order, SAMPLE)])
-        self.rows = self._measure_all([[j] for j in sorted(sample)])
-        explained = {row.members[0] for row in self.rows if row.wrong}
-        suspects = [g for g in self.groups if g.wrong and explained.isdisjoint(g.members)]
-        for group in suspects[: 0 if len(explained) > 2 else 3]:
-            self.rows += self._narrow_down(group)
+        self.singles = self._measure_all([[j] for j in sorted(sample)])
+        found = {row.members[0] for row in self.singles if row.wrong}
+        suspects = [g for g in self.groups if g.wrong and found.isdisjoint(g.members)]
+        for group in suspects[: max(CULPRITS - len(found), 0)]:
+            self.singles += self._narrow_down(group)
 
-    def _rounding_in(self, gradient: Function) -> Array:
-        """Return how much single precision, in theta or the data, could move the gradient."""
-        slack = np.zeros(self.theta.size)
-        for _ in range(6):
-            nudge = SINGLE * self._random.uniform(-1, 1, self.theta.shape)
-            nudged = gradient_at(gradient, np.asarray(self.theta * (1 + nudge)))
-            slack = np.fmax(slack, np.abs(nudged.ravel() - self.yours))
-        return np.nan_to_num(1.5 * slack + SINGLE * np.abs(self.yours), posinf=0)
+    @property
+    def rows(self) -> list[Row]:
+        """Every slope: the single components, then the groups."""
+        return self.singles + self.groups
+
+    @property
+    def case(self) -> Case:
+        return Case(self.rows, self.yours)
+
+    @property
+    def wrong(self) -> bool:
+        return any(row.wrong for row in self.rows)
+
+    def _rounding(self) -> Array:
+        """Return how much one rounding to float32, of theta or the data, moves the gradient."""
+        change = np.zeros(self.theta.size)
+        for _ in range(NUDGES):
+            nudge = SINGLE * self._random.uniform(-1, 1, self.theta.size)
+            nudged = self._objective.gradient(self.theta * (1 + nudge))
+            change = np.fmax(change, np.abs(nudged - self.yours))
+        return np.nan_to_num(change + SINGLE * np.abs(self.yours), posinf=0)
 
     def _measure_all(self, parts: list[list[int]]) -> list[Row]:
         rows: list[Row] = []
-        with Progress("Slope", len(parts)) as progress:
+        with Progress() as progress:
             for members in parts:
-                if self.theta.size > ONE_BY_ONE and self._loss.calls > MOST_CALLS:
+                if self.theta.size > ONE_BY_ONE and self._objective.loss_calls > self._last_call:
                     break
                 rows.append(self._measure(members))
-                progress(len(rows))
+                progress(f"Slope {len(rows)} of {len(parts)}.")
         return rows
 
     def _measure(self, members: list[int]) -> Row:
-        sizes = np.abs(self.theta.ravel()[members])
+        key, sizes = tuple(map(int, members)), np.abs(self.theta[members])
         weights, size = np.ones(1), float(sizes[0])
         if len(members) > 1:
             sizes = np.maximum(sizes, np.median(sizes) or 1)
             signs = self._random.choice([-1, 1], len(members))
             weights, size = sizes * signs * self._random.uniform(0.5, 1, len(members)), 1.0
-        direction = np.zeros(self.theta.shape)
-        direction.flat[members] = weights
+        direction = np.zeros(self.theta.size)
+        direction[members] = weights
 
         def along(step: float) -> float:
-            return probe(self._loss, np.asarray(self.theta + step * direction))
+            return self._objective.probe_loss(self.theta + step * direction)
 
         yours = float(self.yours[members] @ weights)
         slack = float(self._slack[members] @ np.abs(weights))
-        ladder = Ladder(along, self._here, size)
+        ladder = Ladder(along, self.loss, size)
         slope = ladder.measure(yours, slack)
-        allowance = MARGIN * slope.error
-        if not slope.allows(yours):  # single precision gets the benefit of the doubt
-            allowance += slack + SINGLE / 4 * ladder.natural_slope()
-        return Row(tuple(map(int, members)), yours, slope.value, slope.error, allowance, slope.kink)
+        # A small slope is what is left of terms this large, which have been rounded too.
+        cancelled = math.sqrt(ladder.curvature() * abs(self.loss))
+        rounding = 0.0 if slope.allows(yours) else slack + SINGLE / 4 * cancelled
+        allowance, gap = MARGIN * slope.error + rounding, abs(yours - slope.value)
+
+        slight = gap < SOUND * abs(slope.value) or abs(slope.value) < MARGIN * allowance
+        if slight and gap < MARGIN * slope.error + BORDERLINE * rounding:
+            self.borderline.add(key)
+        if slope.kink:
+            self.kinks[key] = slope.kink
+        if ladder.level:
+            self.level.add(key)
+        if self.theta.size <= ONE_BY_ONE and (steepness := max(abs(slope.value), cancelled)) > 0:
+            self.reach[members] = abs(self.loss) / steepness
+        is_zero = abs(slope.value) <= NEAR * slope.error and gap > allowance
+        return Row(key, yours, 0.0 if is_zero else slope.value, allowance)
 
     def _narrow_down(self, group: Row) -> list[Row]:
         """Halve a group that disagrees until one component is left."""
@@ -127,24 +124,3 @@ class Survey:
                 return []
             group = found
         return [group]
-
-    @property
-    def measured(self) -> list[Row]:
-        """Every slope: the single components, then the groups."""
-        return self.rows + self.groups
-
-    @property
-    def wrong(self) -> bool:
-        return any(row.wrong for row in self.measured)
-
-    @property
-    def tight(self) -> bool:
-        """Whether every slope was measured well enough to vouch for it."""
-        return bool(self.rows) and all(row.tight for row in self.measured)
-
-    @property
-    def convincing(self) -> bool:
-        """Whether the slopes that were not are at least negligible beside those that were."""
-        rows = self.groups or self.rows
-        steepest = max((abs(row.slope) for row in rows if row.tight), default=0)
-        return bool(self.rows) and all(row.allowance < TIGHT * steepest for row in rows)

@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.checking.comparison import MOST_CALLS, Survey, probe
-from gdutils.checking.mistakes import name_mistake
-from gdutils.checking.report import Check, Mistake, Verdict, parameter_names
-from gdutils.support.arrays import (
-    Array,
-    Function,
-    ShapeError,
-    as_function,
-    as_numbers,
-    gradient_at,
-    loss_at,
-)
-from gdutils.timing import Counted
+from gdutils.checking.comparison import MOST_CALLS, Comparison
+from gdutils.checking.ladder import SHARP
+from gdutils.checking.mistakes import find_pattern
+from gdutils.checking.report import Check, Verdict, table_of
+from gdutils.checking.wording import GRADIENT, describe_gradient
+from gdutils.support.arrays import Array
+from gdutils.support.functions import Function, Objective, as_function_of_theta
+from gdutils.support.introspection import reads_float32
+from gdutils.support.parameters import ArrayForm, ShapeError, read_parameters
+from gdutils.support.text import listed, number
+
+SHIFT = 0.1  # of each parameter's size: enough to expose a formula, and still in the same region
+MOST_SHRINKS = 9  # of that shift, each by 10, to stay inside the loss's domain
+REPEATS = 20  # before blaming anyone: a loss with a few random values may repeat itself by chance
+SAME = 1e-9  # two results that differ by less have only been summed in another order
+FURTHER = 4  # times theta: a sigmoid that has lost half its digits has lost them all by there
 
 
 def check_gradient(loss: Function, gradient: Function, theta: Any) -> Check:
@@ -27,157 +30,150 @@ def check_gradient(loss: Function, gradient: Function, theta: Any) -> Check:
     There is no tolerance to choose: each slope is measured with its own error bar.
 
     >>> check_gradient(lambda t: t @ t, lambda t: t, [1, 2])
-    Wrong. Yours is 0.5 times the true gradient in every component: did the square's 2 go missing?
-    component                yours        measured
-    theta[0]                     1               2
-    theta[1]                     2               4
-    Covered: all 2 components, one by one.
+    Wrong. Yours is 0.5 times the true gradient in every component. Did the square's 2 go missing?
+    component   yours   measured
+    theta[0]        1          2
+    theta[1]        2          4
+    Covered: all 2 components, one by one, at theta and at a point nearby.
     """
-    counted, gradient = Counted(as_function(loss, "loss")), as_function(gradient, "gradient")
-    point = as_numbers(theta, "theta")
+    functions = as_function_of_theta(loss, "loss"), as_function_of_theta(gradient, "gradient")
+    form, point = read_parameters(theta, "theta")
+    float32 = reads_float32((theta, *functions))
     with np.errstate(all="ignore"):
-        here = loss_at(counted, point)
-        try:
-            yours = gradient_at(gradient, point)
-        except ShapeError as error:
-            return Check("wrong", "shape", str(error))
-        if not math.isfinite(here):
-            advice = "Try a theta inside its domain, and look for missing values in its data."
-            return Check("unsure", None, f"The loss is not finite at this theta. {advice}")
-        # Numbers that fit in a float32 may have been worked out in one.
-        coarse = np.asarray(theta).dtype in (np.float32, np.float16) or _is_single(yours)
-        surveys = _survey_until_sure(counted, gradient, point, here, coarse)
-        # A random loss may repeat itself by chance, so ask more often before blaming anyone.
-        repeats = 1 if surveys[0].tight and not surveys[0].wrong else 20
-        if any(abs(probe(counted, point) - here) > 1e-9 * abs(here) for _ in range(repeats)):
-            reason = "The loss is random: it gave two values for the same theta."
-            return Check("unsure", None, f"{reason} Try fixing the seed, or the batch, inside it.")
-        blamed = next((survey.theta for survey in surveys if survey.wrong), None)
-        if blamed is not None and _saturates(counted, gradient, blamed, coarse):
-            return Check(
-                "unsure",
-                None,
-                "Yours is right at theta / 4 but not around theta, and further out the loss is not "
-                "finite. It may be losing its digits here, as log(1 - sigmoid(z)) does for a large "
-                "z. Try a smaller theta, or write the loss with np.logaddexp.",
-            )
-        return _conclude(surveys)
+        check = _check(Objective(*functions, form), point, float32)
+        if check.mistake and len(form.shape) > 1 and form.size in form.shape:
+            flat = Objective(*functions, ArrayForm(point.shape))
+            if np.isfinite(flat.probe_both(point)[1]).all() and _check(flat, point, float32):
+                reason = GRADIENT["column"].format(flat=point.shape, shape=form.shape)
+                return Check("wrong", "shape", reason)
+    return check
 
 
-def _saturates(loss: Counted, gradient: Function, theta: Array, coarse: bool) -> bool:
-    """Tell whether the loss, not the gradient, may be at fault: it is close to breaking down."""
-    if math.isfinite(probe(loss, 4 * theta)) or not math.isfinite(probe(loss, theta / 4)):
-        return False
-    calmer = Survey(loss, gradient, theta / 4, coarse)
-    return calmer.convincing and not calmer.wrong
-
-
-def _is_single(values: Array) -> bool:
-    """Tell whether the values use all of a float32's digits and no more."""
-    short = np.frexp(values)[0] * 2**12 % 1 == 0
-    return bool((values.astype(np.float32) == values).all() and not short.all())
-
-
-def _survey_until_sure(
-    loss: Counted, gradient: Function, theta: Array, here: float, coarse: bool
-) -> list[Survey]:
-    surveys = [Survey(loss, gradient, theta, coarse)]
-    points = _nearby(loss, theta, here)
-    while not _enough(surveys) and (not surveys[0].groups or loss.calls < MOST_CALLS * 2 / 3):
-        if (point := next(points, None)) is None:
+def _check(objective: Objective, theta: Array, float32: bool) -> Check:
+    try:
+        loss, yours = objective.both(theta)
+    except ShapeError as error:
+        return Check("wrong", "shape", str(error))
+    if not math.isfinite(loss):
+        return Check("unsure", None, GRADIENT["not_finite"])
+    comparisons = [Comparison(objective, theta, float32)]
+    for point in _points_nearby(objective, comparisons[0]):
+        comparisons.append(Comparison(objective, point, float32))
+        if any(c.wrong for c in comparisons) or _all_vouched(comparisons):
             break
-        surveys.append(Survey(loss, gradient, point, coarse))
-    return surveys
+        if comparisons[0].groups and objective.loss_calls > MOST_CALLS / 2:
+            break
+    check = _conclude(comparisons, objective.form.names())
+    if check:
+        return check
+    if (restless := _restlessness(objective, theta, loss, yours)) is not None:
+        return restless
+    blamed = next((c.theta for c in comparisons if c.wrong), None)
+    if blamed is not None and _saturates(objective, blamed, float32):
+        return Check("unsure", None, GRADIENT["saturated"])
+    return check
 
 
-def _enough(surveys: list[Survey]) -> bool:
-    if any(survey.wrong for survey in surveys):
-        # One number is a multiple of any other, and a factor may vary from place to place.
-        several = sum(row.tight for survey in surveys for row in survey.rows) > 1
-        return several and (len(surveys) > 1 or name_mistake(surveys)[0] != "scale")
-    # At zero, whole terms vanish from a gradient, and their mistakes with them.
-    return surveys[-1].tight and bool(surveys[-1].theta.any())
-
-
-def _nearby(loss: Counted, theta: Array, here: float) -> Iterator[Array]:
-    """Yield points near theta and inside the domain: by its own size, then by a size of 1."""
-    random = np.random.default_rng(1)
-    shift = random.uniform(0.05, 0.1, theta.shape) * random.choice([-1, 1], theta.shape)
-    for relative in (True, False) if theta.all() else (False,):
-        move = shift * (np.abs(theta) if relative else np.maximum(np.abs(theta), 1))
-        inside = None
-        for shrink in range(9):
-            tries = (np.asarray(theta + way / 10**shrink) for way in (move, abs(move), -abs(move)))
-            changes = ((abs(probe(loss, point) - here), point) for point in tries)
-            change, point = next((c for c in changes if math.isfinite(c[0])), (math.nan, theta))
-            # A size of 1 is a guess, and may land where the loss saturates.
-            if change <= (math.inf if relative else abs(here) / 2):
-                inside = point
+def _points_nearby(objective: Objective, first: Comparison) -> Iterator[Array]:
+    """Yield points that are special in no way: at zeros or ones, wrong formulas can agree."""
+    theta, random = first.theta, np.random.default_rng(1)
+    shift = SHIFT * random.uniform(0.5, 1, theta.size) * random.choice([-1, 1], theta.size)
+    own = np.abs(theta)
+    reach = np.maximum(own, first.reach)
+    for sizes in (np.where(reach > 0, reach, 1), np.maximum(own, 1)):
+        inside = []
+        for shrink in range(MOST_SHRINKS):
+            move = shift * sizes / 10**shrink
+            for point in (theta + move, theta + abs(move), theta - abs(move)):
+                if math.isfinite(loss := objective.probe_loss(point)):
+                    inside.append(point)
+                    break
+            # A move beyond theta's own size is a guess, and may land where the loss saturates.
+            modest = (abs(move) <= SHIFT * own).all() and math.isfinite(loss)
+            if modest or abs(loss - first.loss) <= abs(first.loss) / 2:
+                inside = [point]
                 break
-            if inside is None and math.isfinite(change):
-                inside = point
-        if inside is not None:
-            yield inside
+        yield from inside[:1]
 
 
-def _conclude(surveys: list[Survey]) -> Check:
-    first = surveys[0]
-    shown = next((survey for survey in surveys if survey.wrong), first)
-
-    def report(verdict: Verdict, reason: str, mistake: Mistake | None = None) -> Check:
-        rows = tuple(shown.measured)
-        return Check(verdict, mistake, reason, _coverage(surveys, shown), rows, first.theta.shape)
-
-    faults = [row for survey in surveys for row in survey.measured if row.wrong]
-    if faults and all(row.borderline for row in faults):
-        return report(
-            "unsure",
-            "Yours differs by little more than float32 rounding would explain. Try float64 data. "
-            "If it is that already, look for a very small term that is left out.",
-        )
-    if faults:
-        mistake, cause = name_mistake(surveys)
-        return report("wrong", cause, mistake)
-    convinced = any(survey.convincing for survey in surveys)
-    advice = f"{'A little way off, yours is right. ' * convinced}Try another theta."
-    for row in first.measured:
-        if row.kink:
-            single = len(row.members) == 1
-            name = parameter_names(first.theta.shape)[row.members[0]]
-            left, right = (s if abs(s) > 1e-4 * max(map(abs, row.kink)) else 0 for s in row.kink)
-            sides = f" in {name}: its slope is {left:.3g} on the left and {right:.3g} on the right"
-            reason = f"The loss has a kink here{sides * single}, so no one gradient is true."
-            return report("unsure", f"{reason} {advice}")
-        if not math.isfinite(row.slope + row.yours):
-            reason = "This theta is at the edge of a domain: the loss or the gradient stops being"
-            return report("unsure", f"{reason} finite, so there is no slope to compare. {advice}")
-    if convinced:
-        return report("right", "Your gradient matches the measured slopes of the loss.")
-    return report(
-        "unsure",
-        "The slopes are too small to tell from noise: the loss is flat, jumpy or coarsely rounded "
-        "here, or the gradient is random. Try float64 throughout, or another theta.",
-    )
+def _unvouched(comparisons: list[Comparison]) -> list[tuple[int, ...]]:
+    """Return the components, or groups, that no point has measured well."""
+    vouched = {row.members for c in comparisons for row in c.rows if row.tight}
+    # The loss ignores a dead unit's weights, and then a gradient of zero is right.
+    ignored = [{row.members for row in c.rows if not row.yours} & c.level for c in comparisons]
+    first = comparisons[0]
+    covered = [row.members for row in first.groups or first.singles]
+    if first.groups and any(all(row.tight for row in c.groups) for c in comparisons):
+        return []  # each point has groups of its own
+    return [m for m in covered if m not in vouched and not all(m in level for level in ignored)]
 
 
-def _coverage(surveys: list[Survey], shown: Survey) -> str:
-    first, size = surveys[0], shown.theta.size
-    text = f"Covered: all {size} components, one by one." if size > 1 else ""
+def _all_vouched(comparisons: list[Comparison]) -> bool:
+    return any(row.tight for c in comparisons[1:] for row in c.rows) and not _unvouched(comparisons)
+
+
+def _restlessness(objective: Objective, theta: Array, loss: float, yours: Array) -> Check | None:
+    """Report functions that do not give the same answer twice."""
+    losses, gradients = map(np.array, zip(*(objective.both(theta) for _ in range(REPEATS))))  # noqa: B905
+    if not np.allclose(losses, loss, rtol=SAME, atol=0):
+        return Check("unsure", None, GRADIENT["random_loss"])
+    if np.allclose(gradients, yours, rtol=SAME, atol=0, equal_nan=True):
+        return None
+    if np.allclose(np.diff(gradients, axis=0), yours, rtol=SHARP, atol=0):
+        return Check("wrong", "other", GRADIENT["growing_gradient"])
+    return Check("unsure", None, GRADIENT["random_gradient"])
+
+
+def _saturates(objective: Objective, theta: Array, float32: bool) -> bool:
+    """Tell whether the loss, not the gradient, may be at fault: it is close to breaking down."""
+    outer, inner = objective.probe_loss(theta * FURTHER), objective.probe_loss(theta / FURTHER)
+    if math.isfinite(outer) or not math.isfinite(inner):
+        return False
+    calmer = Comparison(objective, theta / FURTHER, float32)
+    return any(row.tight for row in calmer.rows) and not calmer.wrong
+
+
+def _conclude(comparisons: list[Comparison], names: list[str]) -> Check:
+    first = comparisons[0]
+    shown = next((c for c in comparisons if c.wrong), first)
+
+    def report(verdict: Verdict, reason: str, mistake: str | None = None) -> Check:
+        table = table_of([row for row in shown.singles if row.wrong], names, "measured")
+        return Check(verdict, mistake, reason, _coverage(comparisons, shown), shown.rows, table)
+
+    if shown.wrong:
+        if all(row.members in c.borderline for c in comparisons for row in c.rows if row.wrong):
+            return report("unsure", GRADIENT["borderline"])
+        if all(c.loss == first.loss and len(c.level) == len(c.rows) for c in comparisons):
+            return report("wrong", GRADIENT["constant_loss"], "other")
+        pattern = find_pattern([c.case for c in comparisons])
+        unchanged = [np.array_equal(c.yours, first.yours) for c in comparisons[1:]]
+        if pattern.factor is None and shown is not first and all(unchanged):
+            return report("wrong", GRADIENT["constant_gradient"], "other")
+        return report("wrong", describe_gradient(pattern, names), pattern.kind)
+    for members, sides in first.kinks.items():
+        left, right = (number(s if abs(s) > SHARP * max(map(abs, sides)) else 0, 3) for s in sides)
+        reason = GRADIENT["kink_in" if len(members) == 1 else "kink"]
+        return report("unsure", reason.format(name=names[members[0]], left=left, right=right))
+    if not all(math.isfinite(row.right + row.yours) for row in first.rows):
+        return report("unsure", GRADIENT["edge"])
+    if _all_vouched(comparisons):
+        return report("right", GRADIENT["right"])
+    if not any(row.tight for c in comparisons for row in c.rows):
+        return report("unsure", GRADIENT["noise"])
+    if doubtful := [names[j] for members in _unvouched(comparisons) for j in members]:
+        return report("unsure", GRADIENT["partly"].format(names=listed(doubtful)))
+    return report("unsure", GRADIENT["one_point"])
+
+
+def _coverage(comparisons: list[Comparison], shown: Comparison) -> str:
+    size = shown.theta.size
+    what = f"all {size} components, one by one" if size > 1 else "the one slope"
     if shown.groups:
-        text = (
-            f"Covered: all {size:,} components in {len(shown.groups)} groups, each along a random "
-            f"direction, and {len(shown.rows)} of them one by one."
+        what = (
+            f"all {size:,} components in {len(shown.groups)} groups, each along a random "
+            f"direction, and {len(shown.singles)} of them one by one"
         )
-    vouched = {row.members for survey in surveys for row in survey.rows if row.tight}
-    rough = [row for row in first.rows if row.members not in vouched]
-    if 0 < len(rough) < len(first.rows) and not shown.wrong:
-        text += f" Of those, {len(rough)} could only be seen to be small beside the rest."
-    if len(surveys) > 1 and not first.wrong:
-        why = (
-            "Theta is zero, where mistakes can hide"
-            if first.tight
-            else "Some slopes vanish at theta, as at a minimum, or are unclear"
-        )
-        text += f" {why}, so the check looked nearby too."
-        text += " The table is from there." * shown.wrong
-    return text.strip()
+    where = ("at theta", "at theta and at a point nearby", "at theta and at two points nearby")
+    text = f"Covered: {what}, {where[len(comparisons) - 1]}."
+    return text if shown is comparisons[0] else f"{text} The table is from nearby."

@@ -1,39 +1,24 @@
-"""Measure slopes from values of the loss alone."""
+"""Measure one slope from values of the loss alone, with an error bar."""
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-import numpy as np
+from gdutils.support.arrays import EPS
 
-from gdutils.support.arrays import Array, Function, as_function, as_numbers, as_positive, loss_at
-from gdutils.support.progress import Progress
-
-DOUBLE, SINGLE = 2.0**-52, 2.0**-23  # the relative rounding steps of float64 and float32
+SINGLE = 2.0**-23  # the share of a number that rounding to float32 may change
 RATIO = 3.713  # between rungs; not round, so that no ripple in the loss can hide on all of them
-FIRST_STEP = 2e-4  # as a share of the parameter's size
-LOWEST, HIGHEST = -16, 14  # rungs
-MARGIN = 10  # a value is trusted to this many error bars
-
-
-def numerical_gradient(loss: Function, theta: Any, epsilon: Any = 1e-5) -> Array:
-    """Return central differences: (loss(theta + epsilon) - loss(theta - epsilon)) / (2 epsilon).
-
-    >>> numerical_gradient(lambda t: t[0] ** 2 + 3 * t[1], [2, 1]).round(6)
-    array([4., 3.])
-    """
-    loss, theta = as_function(loss, "loss"), as_numbers(theta, "theta")
-    sizes = np.broadcast_to(as_positive(epsilon, "epsilon", theta.shape), theta.shape)
-    slopes, moved = np.empty_like(theta), theta.copy()
-    with np.errstate(all="ignore"), Progress("Component", theta.size) as progress:
-        for j, (value, size) in enumerate(zip(theta.flat, sizes.flat, strict=True)):
-            moved.flat[j] = value + size
-            ahead = loss_at(loss, moved)
-            moved.flat[j] = value - size
-            slopes.flat[j] = (ahead - loss_at(loss, moved)) / (2 * size)
-            moved.flat[j] = value
-            progress(j)
-    return cast(Array, slopes[()])
+FIRST_STEP = 2e-4  # of the parameter's size: three rungs from here suit a smooth float64 loss
+LOWEST, HIGHEST = -16, 14  # rungs: from the parameter's last digits to 10,000 times its size
+MARGIN = 10  # error bars are estimates, so a value is refuted only this many bars away
+NEAR = 3  # and it is supported within this many
+CLEAR_OF_ROUNDING = 100  # rounding steps: a sum over many rows can be off by fewer than this
+# How well a slope is known, as a share of itself:
+EXACT = 1e-8  # all that differences can give in float64, so there is no need to look further
+SHARP = 1e-4  # enough, if shorter steps only get worse
+SOUND = 0.01  # too good to come about by chance
+ROUGH = 0.1  # shows the sign and the size
+STEADY = 0.05  # a kink's gap changes by less than this from rung to rung, a bend's by RATIO
 
 
 class Slope(NamedTuple):
@@ -68,7 +53,8 @@ class Ladder:
         self._rises: dict[int, tuple[float, float]] = {}  # of the loss: ahead, behind
         self._fits: dict[int, tuple[float, float, float, float]] = {}
         self._size = size or 1.0
-        if self._size < 1 and max(map(abs, self._rung(0))) <= 1e3 * DOUBLE * abs(here):
+        unnoticed = MARGIN * CLEAR_OF_ROUNDING * EPS * abs(here)
+        if self._size < 1 and max(map(abs, self._rung(0))) <= unnoticed:
             self._rises, self._size = {}, 1.0  # that size was a zero with rounding error
 
     def _step(self, rung: int) -> float:
@@ -90,14 +76,14 @@ class Ladder:
                 slopes = self._slopes()
                 best = _best(slopes)
                 agrees = best.allows(claim, slack)
-                if agrees and best.is_known_to(1e-8):
+                if agrees and best.is_known_to(EXACT):
                     return best
                 if rung > 0:
                     # Steps longer than the parameter itself can only help against rounding.
                     improving = best.step == self._step(rung - 2) and self._is_rounding(best)
                     if self._step(rung) > max(self._size, 1) / RATIO and not improving:
                         break
-                elif agrees and best.is_known_to(1e-4) and slopes[0].error > 10 * best.error:
+                elif agrees and best.is_known_to(SHARP) and slopes[0].error > MARGIN * best.error:
                     return best
         # The shortest steps have no shorter ones to reveal their rounding error.
         best = _best(slopes[2:])
@@ -105,20 +91,25 @@ class Ladder:
             best = self._with_doubts(best, slopes, claim, slack)
         return best._replace(kink=self._kink(best))
 
-    def natural_slope(self) -> float:
-        """Return sqrt(curvature * loss): the size of the terms that cancel in a small slope."""
+    def curvature(self) -> float:
+        """Return the size of the second derivative, or 0 if no step showed any bending."""
         bends = [
             abs(sum(rises)) / self._step(rung) ** 2
             for rung, rises in sorted(self._rises.items())
-            if rung >= 0 and abs(sum(rises)) > 100 * DOUBLE * abs(self._here)
+            if rung >= 0 and abs(sum(rises)) > CLEAR_OF_ROUNDING * EPS * abs(self._here)
         ]
-        size = math.sqrt(min(bends[:3], default=0) * abs(self._here))
-        return size if math.isfinite(size) else 0.0
+        curvature = min(bends[:3], default=0)
+        return curvature if math.isfinite(curvature) else 0.0
+
+    @property
+    def level(self) -> bool:
+        """Whether no step changed the loss at all."""
+        return not any(rise for rises in self._rises.values() for rise in rises)
 
     def _slopes(self) -> list[Slope]:
         """Return a slope for each three neighbouring rungs, shortest steps first."""
         slopes: list[Slope] = []
-        noise, flat_below = DOUBLE * abs(self._here), False
+        noise, flat_below = EPS * abs(self._here), False
         for rung in sorted(self._rises)[:-2]:
             if rung not in self._fits:
                 self._fits[rung] = self._fit(rung)
@@ -150,23 +141,23 @@ class Ladder:
             best = _best(moving)
         for rival in slopes:
             longer, gap = rival.step > best.step, abs(rival.value - best.value)
-            precise = rival.is_known_to(0.1 if longer else 0.01)
+            precise = rival.is_known_to(ROUGH if longer else SOUND)
             sound = precise or (longer and self._is_rounding(rival))
-            backs_claim = abs(rival.value - claim) <= 3 * rival.error + slack
-            if sound and backs_claim and gap > 3 * (rival.error + best.error):
+            backs_claim = abs(rival.value - claim) <= NEAR * rival.error + slack
+            if sound and backs_claim and gap > NEAR * (rival.error + best.error):
                 return best._replace(error=gap)
         return best
 
     def _is_rounding(self, slope: Slope) -> bool:
-        return 0 < slope.error * slope.step < 100 * SINGLE * abs(self._here)
+        return 0 < slope.error * slope.step < CLEAR_OF_ROUNDING * SINGLE * abs(self._here)
 
     def _kink(self, best: Slope) -> tuple[float, float] | None:
         """Find one-sided slopes whose gap stays the same as the steps shrink."""
         rungs = sorted(self._rises)
         gaps = [sum(self._rises[rung]) / self._step(rung) for rung in rungs]
         for i, gap in enumerate(gaps[:-3]):
-            steady = all(abs(other - gap) < 0.05 * abs(gap) for other in gaps[i + 1 : i + 4])
-            if steady and best.error > 0.1 * abs(gap):
+            steady = all(abs(other - gap) < STEADY * abs(gap) for other in gaps[i + 1 : i + 4])
+            if steady and best.error > ROUGH * abs(gap):
                 ahead, behind = self._rises[rungs[i + 2]]
                 step = self._step(rungs[i + 2])
                 return -behind / step, ahead / step
@@ -187,9 +178,9 @@ def _best(slopes: list[Slope]) -> Slope:
     """Pick the smallest error, but not from long steps that only see the loss level off."""
     best = UNKNOWN
     for slope in slopes:
-        credible = best is UNKNOWN or _consistent(slope, best) or slope.is_known_to(0.01)
+        credible = best is UNKNOWN or _consistent(slope, best) or slope.is_known_to(SOUND)
         # A loss that moves in jumps looks flat between them.
-        unmasks = best.value == 0 and slope.is_known_to(0.01)
+        unmasks = best.value == 0 and slope.is_known_to(SOUND)
         if unmasks or (credible and slope.error <= best.error):
             best = slope
     return best

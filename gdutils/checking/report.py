@@ -1,33 +1,22 @@
-"""The result of a gradient check, as text and as HTML."""
+"""The result of a check, as text and as HTML."""
 
-import html
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from gdutils.checking.comparison import Row
+from gdutils.checking.mistakes import Row
+from gdutils.support.style import GREEN, ORANGE, RED, as_html, stripe
+from gdutils.support.text import literal
 
 Verdict = Literal["right", "wrong", "unsure"]
-Mistake = Literal["sign", "scale", "order", "component", "shape", "other"]
 
-COLOURS = {"right": "#009E73", "wrong": "#D55E00", "unsure": "#E69F00"}
+COLOURS = {"right": GREEN, "wrong": RED, "unsure": ORANGE}
 MOST_ROWS = 12
-
-
-def parameter_names(shape: tuple[int, ...]) -> list[str]:
-    """Name each number in a theta of this shape, in flat order."""
-    return [f"theta{list(at) if at else ''}" for at in np.ndindex(shape)]
-
-
-def as_html(text: str) -> str:
-    """Escape text for a notebook, where a pair of dollar signs would start a formula."""
-    return html.escape(text).replace("$", "<span>$</span>")
 
 
 @dataclass(frozen=True, repr=False)
 class Check:
-    """What `check_gradient` found. It is true only for the verdict "right".
+    """What `check_gradient` or `check_descent` found. It is true only for the verdict "right".
 
     >>> from gdutils import check_gradient
     >>> check = check_gradient(lambda t: t**2, lambda t: -2 * t, 3)
@@ -36,42 +25,48 @@ class Check:
     """
 
     verdict: Verdict
-    mistake: Mistake | None
+    mistake: str | None
     reason: str
     coverage: str = ""
-    rows: tuple[Row, ...] = ()
-    shape: tuple[int, ...] = ()
+    rows: Sequence[Row] = ()  # the numbers that were compared
+    table: Sequence[Sequence[str]] = ()  # those that are shown, under a row of headings
 
     def __bool__(self) -> bool:
         return self.verdict == "right"
 
-    def _table(self) -> list[list[str]]:
-        wrong = [row for row in self.rows if row.wrong and len(row.members) == 1]
-        if not wrong:
-            return []
-        names, table = parameter_names(self.shape), [["component", "yours", "measured"]]
-        for row in wrong[:MOST_ROWS]:
-            slope = 0.0 if abs(row.slope) <= 3 * row.error else row.slope
-            digits = 4 if f"{row.yours:.4g}" != f"{slope:.4g}" else 9
-            table.append([names[row.members[0]], f"{row.yours:.{digits}g}", f"{slope:.{digits}g}"])
-        if len(wrong) > MOST_ROWS:
-            table.append([f"and {len(wrong) - MOST_ROWS} more", "", ""])
-        return table
+    @property
+    def details(self) -> str:
+        """The report without its verdict."""
+        widths = [max(map(len, column)) for column in zip(*self.table, strict=True)]
+        lines = [
+            "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+            for name, *cells in self.table
+        ]
+        return "\n".join(filter(None, [self.reason, *lines, self.coverage]))
 
     def __repr__(self) -> str:
-        rows = ["{:<14}{:>16}{:>16}".format(*row).rstrip() for row in self._table()]
-        lines = [f"{self.verdict.capitalize()}. {self.reason}", *rows, self.coverage]
-        return "\n".join(filter(None, lines))
+        return f"{self.verdict.capitalize()}. {self.details}"
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            "<tr>" + "".join(f"<{tag}>{as_html(cell)}</{tag}>" for cell in row) + "</tr>"
-            for i, row in enumerate(self._table())
-            for tag in ["td" if i else "th"]
-        )
+        rows = ""
+        for i, row in enumerate(self.table):
+            tag = "td" if i else "th"
+            rows += "<tr>" + "".join(f"<{tag}>{as_html(cell)}</{tag}>" for cell in row) + "</tr>"
         return (
-            f'<div style="border-left: 5px solid {COLOURS[self.verdict]}; padding-left: 12px">'
+            f'<div style="{stripe(COLOURS[self.verdict])}">'
             f"<p><strong>{self.verdict.capitalize()}.</strong> {as_html(self.reason)}</p>"
-            + (f'<table style="margin-left: 0">{rows}</table>' if rows else "")
-            + f"<p>{as_html(self.coverage)}</p></div>"
+            f'<table style="margin-left: 0">{rows}</table><p>{as_html(self.coverage)}</p></div>'
         )
+
+
+def table_of(rows: Sequence[Row], names: Sequence[str], heading: str) -> list[list[str]]:
+    """Lay rows out for a report, with more digits where four would hide a difference."""
+    table = []
+    for row in rows[:MOST_ROWS]:
+        digits = 9 if row.wrong and literal(row.yours) == literal(row.right) else 4
+        table.append(
+            [names[row.members[0]], literal(row.yours, digits), literal(row.right, digits)]
+        )
+    if len(rows) > MOST_ROWS:
+        table.append([f"and {len(rows) - MOST_ROWS} more", "", ""])
+    return [["component", "yours", heading], *table] if table else []

@@ -6,30 +6,7 @@ import sys
 from pathlib import Path
 
 from gdutils import __version__
-
-
-def copy_lessons(folder: Path) -> None:
-    """Copy the lessons that `folder` lacks. Nothing there is ever overwritten."""
-    package = Path(__file__).parent.parent
-    # A wheel carries the lessons inside the package; a checkout has them beside it.
-    source = (
-        package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    for lesson in sorted(source.glob("0[1-6]_*.ipynb")):
-        target = folder / lesson.name
-        try:
-            file = target.open("xb")
-        except FileExistsError:
-            print(f"kept your {lesson.name}", flush=True)
-            continue
-        try:
-            with file:
-                file.write(lesson.read_bytes())
-        except BaseException:
-            target.unlink()  # half a lesson would be kept as the student's own next time
-            raise
-        print(f"copied {lesson.name}", flush=True)
+from gdutils.commands.lessons import copy_lessons
 
 
 def main(arguments: list[str] | None = None) -> None:

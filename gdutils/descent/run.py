@@ -1,69 +1,128 @@
 """Gradient descent, and the record of one run."""
 
-from time import perf_counter
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gdutils.checking.report import parameter_names
-from gdutils.descent.history import TOL, Trail
-from gdutils.descent.wording import explain
-from gdutils.problem import LeastSquares, Problem
+from gdutils.descent import wording
+from gdutils.descent.advice import Advice, Outcome, advise
+from gdutils.descent.convergence import TOL, Descent, Verdict
+from gdutils.descent.history import History
+from gdutils.descent.setup import Setup
+from gdutils.descent.study import Study
+from gdutils.problem import Problem
 from gdutils.support.arrays import Array, InputError, as_count, as_numbers
-from gdutils.support.progress import Progress
+from gdutils.support.parameters import ArrayForm
+from gdutils.support.progress import Work, finish
+from gdutils.support.text import literal
 from gdutils.update import Method, steps
+
+MOST_PRINTED = 20  # parameters
 
 
 class Run:
     """What one descent did. Print it to read what happened, why, and what to try next.
 
+    >>> from gdutils import LeastSquares
     >>> run = descend(LeastSquares([1, 2, 3], [3, 5, 7]), [0, 0], eta=0.1, n_iters=5)
-    >>> run.status, run.thetas.shape, run.losses.shape
-    ('out_of_steps', (6, 2), (6,))
+    >>> run.status, run.cause, run.retry
+    ('out_of_steps', 'too_few_steps', {'eta': 0.1, 'n_iters': 700})
     """
 
-    def __init__(self, trail: Trail, n_iters: int) -> None:
-        self._trail, self._n_iters = trail, n_iters
-        taken = min(n_iters, trail.taken)
-        self.thetas, self.losses = trail.thetas(taken), trail.losses(taken)
-        self.theta: Array = self.thetas[-1].copy()
-        self.status = trail.status(n_iters)
+    def __init__(self, study: Study, history: History, n_iters: int, verdict: Verdict) -> None:
+        self.study, self.status = study, verdict.status
+        # These rows may be a panel's too, so what the student gets are copies.
+        self.outcome = Outcome(
+            history.eta, history.thetas(n_iters), history.losses(n_iters), verdict
+        )
+        self.outcome.thetas.flags.writeable = self.outcome.losses.flags.writeable = False
+        self.theta = study.setup.form.restore(self.outcome.thetas[-1])
+        self._advice: Advice | None = None
+
+    @cached_property
+    def thetas(self) -> Array:
+        """Every theta, the start first."""
+        return np.array(self.outcome.thetas).reshape(-1, *self.study.setup.form.shape)
+
+    @cached_property
+    def losses(self) -> Array:
+        """The loss at each of them."""
+        return self.outcome.losses.copy()
+
+    @property
+    def names(self) -> list[str]:
+        """A name for each parameter."""
+        return self.study.setup.names
+
+    def work_out_advice(self) -> Work[Advice]:
+        """Measure what the advice needs, with pauses. Only the first call costs anything."""
+        if self._advice is None:
+            self._advice = yield from advise(self.study, self.outcome)
+        return self._advice
+
+    @property
+    def advice(self) -> Advice:
+        """The findings, as data."""
+        with np.errstate(all="ignore"):
+            if (
+                self._advice is None
+                and self.status != "converged"
+                and self.study.setup.has_changed()
+            ):
+                return Advice("changed")
+        return finish(self.work_out_advice())
+
+    @property
+    def cause(self) -> str | None:
+        """What is in the way, as a short key. It is None for a converged run."""
+        return self.advice.cause
+
+    @property
+    def retry(self) -> dict[str, Any] | None:
+        """The eta and n_iters to try from the same start, if any would help."""
+        advice = self.advice
+        if advice.eta is None:
+            return None
+        eta = (
+            ArrayForm(self.study.setup.form.shape).restore(advice.eta)
+            if advice.eta.ndim
+            else advice.eta
+        )
+        return {"eta": eta.tolist(), "n_iters": advice.n_iters}
+
+    @property
+    def headline(self) -> str:
+        """How the run ended. Unlike the rest of the explanation, it needs no trials."""
+        return wording.headline(self.outcome)
 
     @property
     def explanation(self) -> str:
         """What happened, why, and what to try next."""
         with np.errstate(all="ignore"):
-            return explain(self._trail, self._n_iters, self.status)
+            return wording.explanation(self.study.setup, self.outcome, self.advice)
 
     def coefficients(self) -> dict[str, Array]:
         """Return the final theta and, where they apply, its original units and exact value."""
-        problem = self._trail.problem
-        if not isinstance(problem, LeastSquares):
-            return {"theta": np.ravel(self.theta)}
-        original = problem.original or problem
         with np.errstate(all="ignore"):
-            table = {"theta": problem.tidy(self.theta)}
-            if original is not problem:
-                table["in original units"] = original.tidy(problem.to_original(self.theta))
-            if original.rank == len(self.theta):
-                table["exact"] = original.tidy(original.solution)
-        return table
-
-    @property
-    def names(self) -> list[str]:
-        """A name for each parameter."""
-        return self._trail.problem.names or parameter_names(self._trail.start.shape)
+            return self.study.setup.problem.coefficients(self.outcome.thetas[-1].copy())
 
     def __repr__(self) -> str:
-        table = self.coefficients()
-        shown = self.names[:20]
-        width = max(map(len, shown))
+        table, names = self.coefficients(), self.names
+        width = max(map(len, names[:MOST_PRINTED]))
         lines = [self.explanation, "", " " * width + "".join(f"{title:>19}" for title in table)]
-        for j, name in enumerate(shown):
-            lines.append(name.ljust(width) + "".join(f"{row[j]:19.6g}" for row in table.values()))
-        if len(self.names) > len(shown):
-            lines.append(f"and {len(self.names) - len(shown):,} more in run.theta")
+        for j, name in enumerate(names[:MOST_PRINTED]):
+            cells = "".join(f"{literal(column[j], 6):>19}" for column in table.values())
+            lines.append(name.ljust(width) + cells)
+        if len(names) > MOST_PRINTED:
+            lines.append(f"and {len(names) - MOST_PRINTED:,} more in run.theta")
         return "\n".join(lines)
+
+
+def run_to(study: Study, descent: Descent, n_iters: int) -> Work[Run]:
+    """Take a descent to `n_iters` steps, and return the run as it stands there."""
+    yield from descent.advance(n_iters)
+    return Run(study, descent.history, n_iters, (yield from descent.verdict(n_iters)))
 
 
 def descend(
@@ -77,8 +136,8 @@ def descend(
 ) -> Run:
     """Take up to `n_iters` steps from `theta0`, at one rate `eta` or one per parameter.
 
-    The run stops early once its scale-free error is below `tol`; 0 takes every step.
-    `method` is a generator of the same form as `steps`.
+    The run stops early once every parameter is within the share `tol` of a minimum; 0 takes every
+    step. `method` is a generator of the same form as `steps`.
 
     >>> bowl = Problem(lambda t: (t - 3) ** 2, lambda t: 2 * (t - 3))
     >>> descend(bowl, 0, eta=0.25, n_iters=3).thetas.tolist()
@@ -87,8 +146,7 @@ def descend(
     count, tolerance = as_count(n_iters, "n_iters"), as_numbers(tol, "tol")
     if tolerance.size != 1 or tolerance < 0:
         raise InputError(f"tol must be one number, 0 or more, not {tol!r}.")
-    trail = Trail(problem, theta0, eta, count, tolerance.item(), method)
-    with Progress("Step", count) as progress:
-        while not trail.advance(count, deadline=perf_counter() + 0.2):
-            progress(trail.taken)
-    return Run(trail, count)
+    with np.errstate(all="ignore"):
+        setup = Setup(problem, theta0, eta, method)
+        descent = Descent(setup, setup.rates.opening, count, tolerance.item())
+    return finish(run_to(Study(setup), descent, count))

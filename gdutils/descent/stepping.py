@@ -5,54 +5,50 @@ A history has a row per step: theta, flattened, and then a 1.
 
 import math
 from time import perf_counter
+from typing import Literal
 
 import numpy as np
 
-from gdutils.problem import LeastSquares, Problem
-from gdutils.support.arrays import Array, InputError, gradient_at, like_theta, loss_at
-from gdutils.update import Method, steps
+from gdutils.descent.setup import Setup
+from gdutils.support.arrays import Array
+from gdutils.update import steps
+
+SHORTEST_BLOCK = 64  # steps, so that the few calls of a look for convergence cost little
+CACHED_NUMBERS = 32_768  # in a block of rows that stays in the processor's cache
+CHEAP_MATRIX = 64  # parameters, up to which the step's matrix costs less than a few plain steps
+NEGLIGIBLE = 1e-250  # a matrix entry that would soon make slow denormal numbers
 
 
 class Loop:
     """Takes the steps one by one, with any method on any problem."""
 
-    def __init__(self, problem: Problem, start: Array, eta: Array, method: Method) -> None:
-        self._start = start
-        self._loss, gradient = problem.functions
+    order: Literal["C", "F"] = "C"
+
+    def __init__(self, setup: Setup, eta: Array) -> None:
+        self._objective = setup.objective
+        self._objective.loss(setup.start)
+        self._calls_seen = self._objective.loss_calls
+        self._thetas = setup.walk(eta)
         self.exhausted = False
 
-        def checked(theta: Array) -> Array:
-            return gradient_at(gradient, like_theta(theta, start, "The method"))
-
-        if method is steps:  # it changes nothing in place, so needs fewer copies
-            thetas = method(lambda theta: gradient_at(gradient, theta), start, eta[()])
-        else:
-            thetas = method(checked, start.copy()[()], eta.copy()[()])
-        if not hasattr(thetas, "__next__"):
-            raise InputError("method must be a generator: it should yield each theta.")
-        self._thetas = thetas
-
     def block_size(self, first: int) -> int:
-        """Return how many steps to take before the next look for convergence."""
-        return max(16, first // 16)
+        """Return how many steps to take at once. A run oversteps its end by at most an eighth."""
+        return max(SHORTEST_BLOCK, first // 8)
 
     def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         """Fill rows from `first` up to `stop`, and return the row after the last one filled."""
-        start, loss, thetas = self._start, self._loss, self._thetas
-        flat = rows[:, :-1]
-        for row in range(first, stop):
-            try:
-                theta = next(thetas)
-            except StopIteration:
-                self.exhausted = True
-                return row
-            if type(theta) is not np.ndarray or theta.shape != start.shape:
-                theta = like_theta(theta, start, "The method")
-            flat[row] = theta.ravel()
-            losses[row] = value = loss_at(loss, theta)
-            if not math.isfinite(value) or perf_counter() > deadline:
-                return row + 1
-        return stop
+        objective, flat, filled = self._objective, rows[:, :-1], first
+        if objective.loss_calls != self._calls_seen:
+            objective.loss(flat[first - 1])  # the gradient may reuse what the loss last worked out
+        for row, theta in zip(range(first, stop), self._thetas, strict=False):
+            flat[row], filled = theta, row + 1
+            losses[row] = loss = objective.loss(theta)
+            if not math.isfinite(loss) or perf_counter() > deadline:
+                break
+        else:
+            self.exhausted = filled < stop
+        self._calls_seen = objective.loss_calls
+        return filled
 
 
 class Doubling:
@@ -62,41 +58,40 @@ class Doubling:
     next k. The stride doubles until a block of rows fills the processor's cache.
     """
 
+    order: Literal["C", "F"] = "F"
     exhausted = False
 
-    def __init__(self, problem: LeastSquares, eta: Array) -> None:
-        size = problem.R.shape[1]
-        self._residuals = np.column_stack([problem.R, -problem.z])
-        gradient = np.zeros((size + 1, size + 1))
-        gradient[:, :-1] = 2 * self._residuals.T @ problem.R
-        rates = np.zeros(size + 1)
-        rates[:-1] = eta
-        self._power = next(steps(lambda rows: rows @ gradient, np.eye(size + 1), rates))
+    def __init__(self, residuals: Array, eta: Array) -> None:
+        self._residuals, width = residuals, residuals.shape[1]
+        gradient, rates = 2 * residuals.T @ residuals, np.zeros(width)
+        rates[:-1] = eta  # the trailing 1 stays as it is
+        self._power = next(steps(lambda rows: rows @ gradient, np.eye(width), rates))
         self._stride = 1
-        self._longest = max(32, 16_384 // (size + 1))
+        self._longest = max(SHORTEST_BLOCK, CACHED_NUMBERS // width)
 
     @staticmethod
-    def pays(problem: LeastSquares, n_iters: int) -> bool:
+    def pays(residuals: Array, n_iters: int) -> bool:
         """Tell whether the matrix is worth its price: not for wide data or few steps."""
-        height, size = problem.R.shape
-        return bool(size <= 64 or (n_iters > size and size < 8 * height))
+        height, width = residuals.shape
+        return bool(width <= CHEAP_MATRIX or (n_iters > width and width < 8 * height))
 
     def block_size(self, first: int) -> int:
-        """Return how many steps to take before the next look for convergence."""
-        return max(self._longest, min(first, 8 * self._longest))
+        """Return how many steps to take at once: a look costs as much as a thousand of them."""
+        return max(self._longest, min(8 * first, 4 * self._longest))
 
     def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         """Fill rows from `first` up to `stop`, and return the row after the last one filled."""
         measured = row = first
+        columns = rows.T
         while row < stop:
             if 2 * self._stride <= min(row, self._longest):
                 self._double()
             end = min(row + self._stride, stop)
-            known = rows[row - self._stride : end - self._stride]
-            np.matmul(self._power.T, known.T, out=rows[row:end].T)
+            known = columns[:, row - self._stride : end - self._stride]
+            np.matmul(self._power.T, known, out=columns[:, row:end])
             row = end
             if row == stop or 2 * (row - measured) > self._longest:
-                residuals = self._residuals @ rows[measured:row].T
+                residuals = self._residuals @ columns[:, measured:row]
                 np.einsum("ij,ij->j", residuals, residuals, out=losses[measured:row])
                 measured = row
                 if not math.isfinite(losses[row - 1]) or perf_counter() > deadline:
@@ -106,5 +101,5 @@ class Doubling:
     def _double(self) -> None:
         self._power = self._power @ self._power
         self._stride *= 2
-        if 2 * self._stride > self._longest:  # this one is used many times: no slow denormals
-            self._power[np.abs(self._power) < 1e-250] = 0
+        if 2 * self._stride > self._longest:  # this one is used many times
+            self._power[np.abs(self._power) < NEGLIGIBLE] = 0

@@ -1,216 +1,306 @@
-"""The panel for one descent: sliders for eta and the steps, and three linked plots."""
+"""The panel for a descent: its controls and buttons, and the work that each one sets off."""
 
-import math
-import re
+import inspect
+from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import Any
 
-import matplotlib.style
+import ipywidgets as widgets
 import numpy as np
 from matplotlib.figure import Figure
 
-from gdutils.checking.report import Check, as_html
-from gdutils.descent.history import TOL, Trail
-from gdutils.descent.run import Run
-from gdutils.figures import plots
-from gdutils.figures.extent import Landscape
-from gdutils.panels.live import Job, Panel, stripe
+from gdutils.descent.advice import limits_for
+from gdutils.descent.convergence import Descent, Verdict
+from gdutils.descent.run import Run, run_to
+from gdutils.descent.setup import Setup
+from gdutils.descent.study import Study
+from gdutils.figures.drawing import Pen
+from gdutils.figures.scene import Scene
+from gdutils.figures.theme import RUN_STYLES, shortened
+from gdutils.panels.caption import caption_html, caption_text
+from gdutils.panels.live import Panel, row_for
 from gdutils.panels.sliders import EtaSlider, StepSlider
-from gdutils.problem import LeastSquares, Problem
-from gdutils.support.arrays import Array, as_count
+from gdutils.problem import Problem
+from gdutils.support.arrays import InputError, as_count
+from gdutils.support.progress import Work, finish, in_slices
+from gdutils.support.text import counted, rounded, sketch, vector
 from gdutils.update import Method, steps
 
 SLICE = 0.25  # seconds of work between pictures of a slow run
 SLOW = 0.15  # a run that takes longer than this waits for the eta slider's release
-COLOURS = {"converged": "#009E73", "out_of_steps": "#E69F00", "diverged": plots.RED}
+ADVICE_SLICE = 0.01  # seconds that the picture, or the next move, waits for advice
+LONGEST_RUN = 100_000  # steps on the slider, where they cost next to nothing
+SLIDER_NUMBERS = 5_000_000  # in the history at the slider's far end: 40 MB
 
 
 class Explorer(Panel):
     """What `explore` returns. `eta` and `n_iters` are its sliders; `etas` has every rate's."""
 
-    caption_height = "10.4em"
-
     def __init__(
-        self, problem: Problem, theta0: Any, eta: Any, n_iters: int, method: Method
-    ) -> None:
-        trail = Trail(problem, theta0, eta, n_iters, TOL, method)
-        most = max(10 * n_iters, 100)
-        if trail.plain and isinstance(problem, LeastSquares):
-            most = 100_000
-        self._most = max(n_iters, min(most, 5_000_000 // trail.start.size))  # 40 MB of history
-        self._problem, self._start, self._method = problem, trail.start, method
-        self._trail: Trail | None = Trail(problem, theta0, eta, self._most, TOL, method)
-        self._trail.advance(n_iters, deadline=perf_counter() + 0.1)
-        self._run = Run(self._trail, min(n_iters, self._trail.taken))
-        with np.errstate(all="ignore"):
-            land = Landscape(self._trail)
-            figure = self._draw(land)
-            self._groups = _groups(trail)
-            self.etas = [self._slider(name, trail, land) for name in self._groups]
-        self.eta, self.n_iters = self.etas[0], StepSlider(n_iters, self._most)
-        controls = {f"eta{i or ''}": slider for i, slider in enumerate(self.etas)}
-        super().__init__(figure, self._follow, {**controls, "n_iters": self.n_iters})
-        self._opening_rates, self._opening_eta = [s.value for s in self.etas], trail.eta
-        self._rates = self._opening_rates
-        self._check: Check | None = None
-        with np.errstate(all="ignore"):
-            self._mark_limits(trail.eta)
+        self, problem: Problem, theta0: Any, eta: Any, n_iters: int, method: Method, window: Any,
+        extras: dict[str, Any],
+    ) -> None:  # fmt: skip
+        self._method, self._extras = method, extras
+        setup = Setup(problem, theta0, eta, self._bound_method())
+        most = LONGEST_RUN if setup.foreseeable else max(10 * n_iters, 100)
+        most = max(n_iters, min(most, SLIDER_NUMBERS // setup.start.size), 1)
+        setup.check_count(n_iters)
+        self._study, self._rates = Study(setup), setup.rates
+        self._descent: Descent | None = Descent(
+            setup, setup.rates.opening, min(most, setup.most_steps)
+        )
+        self._run = finish(run_to(self._study, self._descent, n_iters))
+        self.scene = Scene(Figure(), [self._run], most, window)
+        self.scene.follow(self._run)
+
+        values = zip(setup.rates.values(setup.rates.opening), setup.rates.labels, strict=True)
+        self.etas = [EtaSlider(value, label) for value, label in values]
+        self.eta, self.n_iters = self.etas[0], StepSlider(n_iters, most, ceiling=setup.most_advised)
+        self.starts = self._start_sliders(setup)
+        self.caption_lines = len(self._run.coefficients()) + (setup.start.size > 1) + 4
+        self._first_start, self._most = setup.start, most
+        self._studied_for = self._choices()
+        self._limits: tuple[tuple[float, ...], bool] | None = None
+        self._spanned, self._advising = False, False
+        own = {f"eta{i or ''}": slider for i, slider in enumerate(self.etas)} | {
+            "n_iters": self.n_iters
+        }
+        given = {name: value for name, value in extras.items() if isinstance(value, widgets.Widget)}
+        super().__init__(self.scene.figure, self._follow, own | given)
+        self._users_own = list(given.values())
+        self.children: list[widgets.Widget] = [*self.children, *self._tools()]
         self.refresh()
 
     @property
     def run(self) -> Run:
         """The run that is on screen, once the work on it is done."""
+        if self.comm is None:
+            raise InputError("This panel is closed, or its cell was run again. Use the new one.")
         self.finish()
         return self._run
 
-    def _draw(self, land: Landscape) -> Figure:
-        problem, names = self._problem, self._run.names
-        fixed_margins = {"figure.constrained_layout.use": False}  # they are quicker
-        with matplotlib.style.context(["default", "gdutils.lesson", fixed_margins]):
-            figure = Figure(figsize=(12, 3.5))
-            axes = list(figure.subplots(1, 2 + isinstance(problem, LeastSquares)))
-            figure.subplots_adjust(left=0.07, right=0.98, bottom=0.17, top=0.9, wspace=0.33)
-            self.plots: list[plots.Plot] = []
-            if isinstance(problem, LeastSquares):
-                fit = plots.CurvePlot if problem.curve else plots.PredictionPlot
-                self.plots.append(fit(axes[0], problem, self._start))
-            self.plots.append(plots.LossPlot(axes[-2], land, self._most))
-            if len(names) <= 2:
-                labels = list(names)
-                if isinstance(problem, LeastSquares):
-                    first = int(problem.intercept)
-                    labels[first:] = [f"weight of {name}" for name in names[first:]]
-                self.plots.append(plots.PathPlot(axes[-1], land, labels))
-            else:
-                self.plots.append(plots.TracePlot(axes[-1], land, self._most))
-        return figure
+    @property
+    def caption(self) -> str:
+        if self._advising:
+            self.finish()
+        return super().caption
 
-    def _slider(self, name: str, trail: Trail, land: Landscape) -> EtaSlider:
-        problem, members = self._problem, self._groups[name]
-        rates = np.broadcast_to(trail.eta, self._start.shape).ravel()
-        value = float(rates[members].max())
-        limit = 2 * value / land.steepest if land.steepest else math.inf
-        note = "limit" if trail.plain else "plain limit"
-        if not isinstance(problem, LeastSquares):
-            note += " at the start ≈"
-        elif len(self._groups) > 1:
-            limit = _limit(problem, np.full(len(rates), 1e-300), members)
-        return EtaSlider(value, limit, name, note)
+    def keep(self, _event: object = None) -> None:
+        """Leave the present run on the plots. When the pens run out, the oldest goes."""
+        with self.moving_together(), np.errstate(all="ignore"):
+            run, kept = self.run, self.scene.kept
+            if not self.error and (label := self._label()) not in kept:
+                self.scene.drop(list(kept)[: len(kept) // len(RUN_STYLES)])
+                used = [pen.colour for pen in kept.values()]
+                pen = Pen(*next(style for style in RUN_STYLES if style[0] not in used))
+                pen.alone = False
+                self.scene.keep(label, run, pen)
 
-    def _mark_limits(self, eta: Array) -> None:
-        """With several rates, each one's limit depends on the others."""
-        if len(self.etas) > 1 and isinstance(self._problem, LeastSquares):
-            for slider, members in zip(self.etas, self._groups.values(), strict=True):
-                slider.mark_limit(_limit(self._problem, eta, members))
+    def clear(self, _event: object = None) -> None:
+        """Remove the kept runs."""
+        with self.moving_together():
+            self.scene.drop(list(self.scene.kept))
 
-    def _follow(self, n_iters: int, **sliders: float) -> Job:
-        """Descend as far as the sliders say, reusing the steps already taken at these rates."""
-        rates, trail, began = list(sliders.values()), self._trail, perf_counter()
-        if trail is None or rates != self._rates:
-            self._trail = trail = None  # free the old history first
-            eta = self._eta_for(rates)
-            self._mark_limits(eta)
-            trail = Trail(self._problem, self._start, eta, self._most, TOL, self._method)
-        fresh, done, trail.check_at_start = trail.taken == 0, False, self._check
-        while not done:
-            self._trail = None  # an error or an interrupt ends a generator for good
-            done = trail.advance(n_iters, deadline=perf_counter() + SLICE)
-            self._trail, self._rates = trail, rates
-            self._run = Run(trail, n_iters if done else trail.taken)
-            rows = plots.rows_to_draw(self._run)
-            for plot in self.plots:
-                plot.show(self._run, rows)
-            if not done:
-                yield f"Working: step {trail.taken:,} of {n_iters:,}."
-        slow = perf_counter() - began > SLOW
-        if fresh or slow:
-            for slider in self.etas:
-                slider.continuous_update = not slow
-        if n_iters > trail.taken:
-            self.n_iters.finish_playing()
-        caption, self._check = self._run.explanation, trail.check_at_start
-        advised = re.search(r"n_iters = ([\d,]+)\.$", caption)
-        if advised and int(advised[1].replace(",", "")) > self._most:
-            caption += " That is beyond this slider: put it in the call to explore."
-        return caption
+    def try_advice(self, _event: object = None) -> None:
+        """Set the sliders to `run.retry`."""
+        advice = self.run.advice
+        if advice.eta is not None:
+            with self.moving_together():
+                for slider, rate in zip(self.etas, self._rates.values(advice.eta), strict=True):
+                    slider.reach(rate)
+                self.n_iters.reach(advice.n_iters)
 
-    def _eta_for(self, rates: list[float]) -> Array:
-        eta = self._opening_eta.copy()
-        if len(rates) == 1:
-            return np.asarray(eta / self._opening_rates[0] * rates[0])
-        for rate, members in zip(rates, self._groups.values(), strict=True):
-            eta.flat[members] = rate
-        return eta
+    def close(self) -> None:
+        super().close()
+        self._run = self._descent = self._study = self.scene = None  # type: ignore[assignment]
 
-    def _decorate(self, caption: str) -> str:
-        names = self._run.names[: plots.MOST_TRACES]
-        colours = plots.trace_colours(len(self._run.names)) if len(names) > 2 else []
-        keys = [f'<span style="color: {colour}">■</span> ' for colour in colours] or [""] * 2
-        heads = [key + as_html(plots.short(name)) for key, name in zip(keys, names, strict=False)]
-        digits = 6 if len(names) <= 6 else 4
-        lines = [["", *heads]] * (len(names) > 1) + [
-            [
-                title,
-                *(
-                    f"{value:.{digits if abs(value) < 1e9 else 2}g}"
-                    for value in values[: len(names)]
-                ),
-            ]
-            for title, values in self._run.coefficients().items()
+    def _start_sliders(self, setup: Setup) -> list[widgets.FloatSlider]:
+        if setup.start.size > 2:
+            return []
+        sliders = []
+        for name, value, (low, high) in zip(
+            shortened(setup.names), setup.start, self.scene.extent.limits(), strict=True
+        ):
+            # Notches count from the left end, so put that a whole number of them from the start.
+            step = 10 ** np.floor(np.log10((high - low) / 50))
+            low = rounded(value - step * max((value - low) // step, 0), 12)
+            sliders.append(
+                widgets.FloatSlider(
+                    value,
+                    min=min(low, value),
+                    max=max(high, value),
+                    step=step,
+                    description=f"start: {name}",
+                    readout_format=".3g",
+                )
+            )
+        return sliders
+
+    def _tools(self) -> list[widgets.Widget]:
+        def button(text: str, tip: str, action: Callable[[object], None]) -> widgets.Button:
+            made = widgets.Button(description=text, tooltip=tip)
+            made.on_click(action)
+            return made
+
+        self.try_button = button(
+            "Try it", "Set the sliders to the advised eta and n_iters", self.try_advice
+        )
+        self.keep_button = button("Keep", "Leave this run on the plots, to compare", self.keep)
+        self.clear_button = button("Clear", "Remove the kept runs", self.clear)
+        buttons = [self.try_button, self.keep_button, self.clear_button]
+        starts = widgets.Box([row_for("", s) for s in self.starts], layout={"display": "none"})
+        if self.starts:
+            toggle = widgets.ToggleButton(description="Move the start")
+            toggle.observe(
+                lambda c: setattr(starts.layout, "display", None if c.new else "none"), "value"
+            )
+            buttons.append(toggle)
+        for slider in self.starts:
+            slider.observe(self.refresh, "value")
+        return [widgets.Box(buttons, _dom_classes=["gd-tools"]), starts.add_class("gd-controls")]
+
+    def _bound_method(self) -> Method:
+        if not self._extras:
+            return self._method
+        values = {
+            k: v.value if isinstance(v, widgets.Widget) else v for k, v in self._extras.items()
+        }
+        try:
+            inspect.signature(self._method).bind(None, None, None, **values)
+        except TypeError as error:
+            raise InputError(
+                f"Further controls go to the method, which must take them: {error}."
+            ) from None
+        return partial(self._method, **values)
+
+    def _choices(self) -> list[Any]:
+        """Return the settings that a study depends on."""
+        return [
+            c.value for c in (*self.starts, *self._extras.values()) if isinstance(c, widgets.Widget)
         ]
-        cells = "".join(f"<div>{cell}</div>" for line in lines for cell in line)
-        return (
-            f'<div style="display: grid; grid-template-columns: 8.5em repeat({len(names)}, '
-            "minmax(max-content, 8em)); column-gap: 6px; white-space: nowrap; font-size: 13px; "
-            f'margin: 0 0 6px 13px">{cells}</div>'
-            f'<div style="{stripe(COLOURS[self._run.status])}">{caption}</div>'
+
+    def _follow(self, n_iters: int, **_: Any) -> Work[str]:
+        """Descend as far as the sliders say and show it, and only then look for advice."""
+        self._advising, began = False, perf_counter()
+        descent = self._descent = self._descent_for_sliders()
+        is_new = descent.history.taken == 0
+        if self.n_iters.max > self._most:
+            self._most = self.n_iters.max
+            self.scene.count_steps(self._most)
+
+        def show_progress() -> str:
+            self._run = Run(self._study, descent.history, n_iters, Verdict("out_of_steps"))
+            self.scene.follow(self._run)
+            return f"Working: step {min(descent.history.taken, n_iters):,} of {n_iters:,}."
+
+        run = self._run = yield from in_slices(
+            run_to(self._study, descent, n_iters), SLICE, show_progress
+        )
+        self.scene.follow(run, self._next_step(n_iters))
+        if is_new or perf_counter() - began > SLOW:
+            for slider in (*(eta.slider for eta in self.etas), *self.starts):
+                slider.continuous_update = perf_counter() - began <= SLOW
+        if self._has_played_out():
+            self.n_iters.finish_playing()
+        self._advising = True
+        captions = iter([run.headline])  # once, and after that nothing new
+        yield from in_slices(self._advise(run), ADVICE_SLICE, lambda: next(captions, ""))
+        self._advising = False
+        return run.explanation
+
+    def _descent_for_sliders(self) -> Descent:
+        """Reuse what has been measured and the steps already taken, as far as they still hold."""
+        setup, eta = self._study.setup, self._rates.eta_for([slider.value for slider in self.etas])
+        if self._choices() != self._studied_for or setup.has_changed():
+            start = (
+                np.array([slider.value for slider in self.starts]) if self.starts else setup.start
+            )
+            opening = self._rates.opening
+            rates = opening.reshape(setup.form.shape) if opening.ndim else opening
+            self._descent = None
+            setup = Setup(setup.problem, setup.form.restore(start), rates, self._bound_method())
+            self._study, self._studied_for = Study(setup), self._choices()
+        if self._descent and np.array_equal(self._descent.history.eta, eta):
+            return self._descent
+        return Descent(setup, eta, min(self._most, setup.most_steps))
+
+    def _next_step(self, n_iters: int) -> Any:
+        """Return the theta after the last one shown, followed by the loss there."""
+        if not self.starts or self._descent is None:
+            return None
+        history = self._descent.history
+        for _ in self._descent.advance(n_iters + 1):
+            pass
+        if history.taken > n_iters:
+            return np.append(history.thetas(n_iters + 1)[-1], history.losses(n_iters + 1)[-1])
+        return None
+
+    def _advise(self, run: Run) -> Work[None]:
+        yield from run.work_out_advice()
+        findings = yield from self._study.findings(run.outcome.eta)
+        self._limits = (yield from limits_for(self._study, run.outcome.eta)), findings.local_limit
+
+    def _after_showing(self) -> None:
+        self.stop.layout.display = "none" if self._job is None or self._advising else "block"
+        if self.error:  # a generator that has raised is dead
+            self._descent, self._advising = None, False
+        self.clear_button.disabled = not self.scene.kept
+        if self._job is None:
+            self.try_button.disabled = bool(self.error) or self._run.advice.eta is None
+        if self._limits:
+            (limits, exact), self._limits = self._limits, None
+            for slider, limit in zip(self.etas, limits, strict=True):
+                if not self._spanned:
+                    slider.span(limit)
+                slider.mark(limit, exact)
+            self._spanned = True
+
+    def _has_played_out(self) -> bool:
+        return bool(self.error) or len(self._run.outcome.losses) <= self.n_iters.value
+
+    def _label(self) -> str:
+        parts = [
+            f"eta {vector(slider.value for slider in self.etas)}",
+            counted(self.n_iters.value, "step"),
+        ]
+        for name, control in self._extras.items():
+            if isinstance(control, widgets.Widget):
+                parts.append(f"{name} {sketch(control.value)}")
+        start = self._study.setup.start
+        return ", ".join(
+            parts if np.array_equal(start, self._first_start) else [*parts, f"from {vector(start)}"]
         )
 
-    def _still_caption(self) -> str:
-        shown = zip(
-            self._run.names[: plots.MOST_TRACES], self._run.coefficients()["theta"], strict=False
-        )
-        theta = ", ".join(f"{plots.short(name)} = {value:.4g}" for name, value in shown)
-        return f"{theta}\n{self.caption}"
+    def _caption_html(self) -> str:
+        return caption_html(self._run, self._caption)
 
-
-def _groups(trail: Trail) -> dict[str, list[int]]:
-    """Name each eta slider, and list the parameters that it moves."""
-    rates, everyone = trail.eta.ravel(), list(range(trail.start.size))
-    if rates.size == 1:
-        return {"eta": everyone}
-    has_bias = not isinstance(trail.problem, LeastSquares) or trail.problem.intercept
-    if has_bias and (rates[1:] == rates[1]).all():
-        if isinstance(trail.problem, LeastSquares):
-            return {"eta, bias": [0], "eta, weights": everyone[1:]}
-        if rates.size > 2:
-            return {"eta[0]": [0], "eta[1:]": everyone[1:]}
-    if rates.size <= 6:
-        return {f"eta[{j}]": [j] for j in everyone}
-    return {"largest eta": everyone}  # the rates keep their proportions
-
-
-def _limit(problem: LeastSquares, eta: Array, members: list[int]) -> float:
-    """Return the largest stable rate for some parameters while the others keep theirs.
-
-    Descent is stable while R diag(eta) R' has all its eigenvalues below 1.
-    """
-    others = np.delete(problem.R * np.sqrt(eta), members, axis=1)
-    try:
-        room = np.linalg.cholesky(np.eye(len(others)) - others @ others.T)
-    except np.linalg.LinAlgError:
-        return 0.0
-    return float(1 / np.linalg.norm(np.linalg.solve(room, problem.R[:, members]), 2) ** 2)
+    def _picture_caption(self, brief: bool = False) -> str:
+        words = self._run.headline if brief and not self.error else self._caption
+        return f"{caption_text(self._run, words)}\nShown for {self._settings()}."
 
 
 def explore(
-    problem: Problem, theta0: Any, eta: Any, n_iters: float, *, method: Method = steps
+    problem: Problem,
+    theta0: Any,
+    eta: Any,
+    n_iters: float,
+    *,
+    method: Method = steps,
+    window: Any = None,
+    **controls: Any,
 ) -> Explorer:
-    """Return a live panel for this descent. The arguments are those of `descend`.
+    """Return a live panel for this descent. The first arguments are those of `descend`.
 
+    `window` sets the limits of the path plot, and further `controls` go to the method.
+
+    >>> from gdutils import LeastSquares
     >>> panel = explore(LeastSquares([1, 2, 3], [3, 5, 7]), [0, 0], eta=0.1, n_iters=50)
     >>> panel.eta.value = 0.2
     >>> panel.run.status
     'diverged'
     """
-    return Explorer(problem, theta0, eta, as_count(n_iters, "n_iters"), method)
+    with np.errstate(all="ignore"):
+        return Explorer(
+            problem, theta0, eta, as_count(n_iters, "n_iters"), method, window, controls
+        )

@@ -1,122 +1,224 @@
-"""The course's two sliders: eta, and the number of steps."""
+"""The sliders for eta and the number of steps. Each is an exact box beside round notches."""
 
+import asyncio
 import math
+import re
 from bisect import bisect_right
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
+import traitlets
 
+from gdutils.descent.wording import limit_text
 from gdutils.support.arrays import as_count, as_positive
+from gdutils.support.progress import event_loop
+from gdutils.support.style import RED
+from gdutils.support.text import literal
 
-LABEL_WIDTH = 90  # pixels
-ROUND_NUMBERS = (10, 11, 12, 13, 14, 16, 18, 20, 22, 25, 28, 32, 36, 40, 45, 50, 56, 63, 70, 80, 90)
-
-
-def dress(control: widgets.Widget) -> widgets.Widget:
-    """Give a control the panel's proportions."""
-    control.style.description_width = f"{LABEL_WIDTH}px"
-    control.layout = widgets.Layout(width="auto", flex="1 1 auto", min_width="0", margin="2px 0")
-    return control
-
-
-def row(*parts: widgets.Widget, flow: str = "row") -> widgets.Box:
-    """Return one line of controls. Two fit side by side in a wide notebook."""
-    layout = widgets.Layout(
-        flex="1 1 360px", flex_flow=flow, min_width="0", max_width="620px", overflow="hidden"
-    )
-    return widgets.Box(parts, layout=layout)
+ROUND_NUMBERS = (10, 11, 12, 14, 16, 18, 20, 22, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90)
+BELOW_LIMIT, ABOVE_LIMIT = 2000, 5  # how far an eta slider reaches, as factors
+NO_LIMIT = 100  # times the opening rate, which stands in for a limit that is not known
+CATCH_UP = 0.25  # seconds after the last move of a slider
+PLAY_INTERVAL = 80  # milliseconds
 
 
-class EtaSlider(widgets.FloatLogSlider):  # type: ignore[misc]
+def round_numbers(low: float, high: float) -> list[float]:
+    """Return the notches from `low` to `high`."""
+    powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)))
+    notches = (float(f"{first}e{power}") for power in powers for first in ROUND_NUMBERS)
+    return [notch for notch in notches if low <= notch <= high]
+
+
+class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
+    """The slider moves `value` to a notch. The box sets it exactly."""
+
+    value = traitlets.Any()
+
+    def __init__(self, value: float, notches: list[Any], description: str) -> None:
+        super().__init__(_dom_classes=["gd-row"])
+        self.description, self._syncing, self._sliding = description, False, False
+        self._catch_up: asyncio.TimerHandle | None = None
+        self.box = widgets.Text(description=description, continuous_update=False)
+        self.slider = widgets.SelectionSlider(options=[0], readout=False)
+        self.track = widgets.VBox([self.slider], _dom_classes=["gd-track"])
+        self.children = [self.box.add_class("gd-box"), self.track]
+        self._notches = notches
+        self.value = value
+        self.set_notches(notches)
+        self.slider.observe(self._slide, "index")
+        self.box.observe(self._type, "value")
+
+    @property
+    def min(self) -> Any:
+        return self._notches[0]
+
+    @property
+    def max(self) -> Any:
+        return self._notches[-1]
+
+    def set_notches(self, notches: list[Any]) -> None:
+        """Give the slider another range, which must hold the present value."""
+        self._notches, self._syncing = sorted(set(notches)), True
+        with self.slider.hold_sync():
+            self.slider.options = [(self.write(notch), notch) for notch in self._notches]
+            self._show_value()
+
+    def reach(self, value: Any) -> None:
+        """Widen the range as far as `value`, where that is allowed, and go there."""
+        raise NotImplementedError
+
+    def read(self, text: str) -> Any:
+        """Return the number that was typed, or raise ValueError."""
+        raise NotImplementedError
+
+    def write(self, value: Any) -> str:
+        return literal(value, 12)
+
+    @traitlets.validate("value")
+    def _within_range(self, proposal: Any) -> Any:
+        return type(self.max)(min(max(proposal["value"], self.min), self.max))
+
+    def notify_change(self, change: Any) -> None:
+        super().notify_change(change)
+        if change["name"] != "value":
+            return
+        if self._sliding and (loop := event_loop()):
+            # The browser has filled the box in already, so its message need not delay the picture.
+            if self._catch_up:
+                self._catch_up.cancel()
+            self._catch_up = loop.call_later(CATCH_UP, self._show_value)
+        else:
+            self._show_value()
+
+    def _show_value(self) -> None:
+        self._syncing = True
+        self.slider.index = (
+            min(bisect_right(self._notches, self.value), len(self.slider.options)) - 1
+        )
+        self.box.value = self.write(self.value)
+        self._syncing = False
+
+    def _slide(self, change: Any) -> None:
+        if not self._syncing:
+            self._sliding = True
+            self.value = self._notches[change["new"]]
+            self._sliding = False
+
+    def _type(self, change: Any) -> None:
+        if self._syncing:
+            return
+        try:
+            self.reach(self.read(change["new"].strip()))
+            self._show_value()
+        except (ValueError, OverflowError):
+            self.box.value = ""  # the placeholder then says what is wanted
+
+
+class EtaSlider(ExactSlider):
     """A logarithmic slider with the unstable part of its track marked."""
 
-    def __init__(self, value: float, limit: float, description: str, note: str = "limit") -> None:
-        marked = 0 < limit < math.inf
-        top = limit if marked else 100 * value
-        # The browser snaps to whole steps from the left end, so count the ends from the value.
-        below = math.ceil(100 * math.log10(max(3, 2000 * value / top)))
-        above = math.ceil(100 * math.log10(max(2, 5 * top / value)))
-        super().__init__(
-            value=value,
-            min=math.log10(value) - below / 100,
-            max=math.log10(value) + above / 100,
-            step=0.01,
-            description=description,
-            readout_format=".3g" if top > 0.01 else ".2e",
-        )
-        self._note = note
-        # The track starts after the label and ends before the readout.
-        self._mark = widgets.HTML(
-            layout=widgets.Layout(height="18px", margin=f"-8px 88px 0 {LABEL_WIDTH + 16}px")
-        )
-        self.row = row(dress(self), self._mark, flow="column")
-        if marked:
-            self.mark_limit(limit)
+    def __init__(self, value: float, description: str) -> None:
+        super().__init__(value, [value], description)
+        self.box.placeholder = "e.g. 0.01"
+        self.limit, self._about = math.inf, ""
+        self._mark = widgets.HTML().add_class("gd-mark")
+        self.track.children = [self.slider, self._mark]
+        self.span(math.inf)
 
-    def mark_limit(self, limit: float) -> None:
+    def span(self, limit: float) -> None:
+        """Set the range to suit a limit."""
+        top = limit if 0 < limit < math.inf else NO_LIMIT * self.value
+        low, high = min(top / BELOW_LIMIT, self.value / 3), max(top * ABOVE_LIMIT, self.value * 2)
+        self.set_notches([*round_numbers(low, high), self.value])
+
+    def reach(self, value: float) -> None:
+        if not self.min <= value <= self.max:
+            self.set_notches(round_numbers(min(self.min, value / 2), max(self.max, value * 2)))
+            self.mark(self.limit, exact=not self._about)
+        self.value = value
+
+    def read(self, text: str) -> float:
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+            raise ValueError("a thousands comma or a decimal one?")
+        value = float(text.replace(",", "."))
+        if not 1e-300 < value < 1e300:
+            raise ValueError("a rate is positive, with room for notches around it")
+        return value
+
+    def mark(self, limit: float, exact: bool = True) -> None:
         """Underline the track from `limit` on. A limit of 0 means that no value is stable."""
-        share = (math.log10(limit) - self.min) / (self.max - self.min) if limit else 0
-        stable = 100 * min(max(share, 0), 1)
-        label = f"{self._note} {limit:.3g}" if limit else "the other rates are already too large"
+        self.limit, self._about = limit, "" if exact else "about "
+        if limit == math.inf:
+            self._mark.value = ""
+            return
+        stable = np.interp(limit, self._notches, np.linspace(0, 100, len(self._notches)))
+        label = f"limit {self._about}{limit_text(limit)}" if limit else "other rates are too large"
         left, right = (label, "") if stable > 50 else ("", label)
         self._mark.value = (
-            '<div style="display: flex; font-size: 11px; line-height: 14px; white-space: nowrap">'
-            f'<div style="width: {stable:.1f}%; text-align: right; padding: 3px 4px 0 0; '
-            f'box-sizing: border-box">{left}</div>'
-            f'<div style="flex: 1; min-width: 0; border-top: 3px solid #D55E00">{right}</div></div>'
+            f'<div style="display: flex"><div style="width: {stable:.1f}%; direction: rtl; '
+            f'padding: 3px 4px 0 0; box-sizing: border-box">{left}</div>'
+            f'<div style="flex: 1; min-width: 0; border-top: 3px solid {RED}">{right}</div></div>'
         )
 
 
-class StepSlider(widgets.BoundedIntText):  # type: ignore[misc]
-    """A box that holds any count, and a slider with a notch for about 20 counts in each decade."""
+class StepSlider(ExactSlider):
+    """Counts from 0 to `most`. A count that is typed may go on up to `ceiling`."""
 
-    def __init__(self, value: int, most: int, play: bool = True) -> None:
-        super().__init__(value=value, min=0, max=most, layout={"flex": "none", "width": "84px"})
-        rounded = {first * 10**power for first in ROUND_NUMBERS for power in range(9)}
-        self._counts = sorted({n for n in {*range(20), *rounded, value} if n < most} | {most})
-        self._opening: int | None = value
-        self.slider = widgets.IntSlider(
-            self._notch(), max=len(self._counts) - 1, description="n_iters", readout=False
-        )
-        self.slider.observe(self._slide, "value")
-        self.observe(lambda _: setattr(self.slider, "value", self._notch()), "value")
+    def __init__(self, value: int, most: int, play: bool = True, ceiling: int = 0) -> None:
+        super().__init__(value, self._counts(most, value), "n_iters")
+        self.box.placeholder = "e.g. 100"
+        self._ceiling, self._paused_at = max(ceiling, most), -1
         # Play is only a clock in the browser: each tick moves the slider one notch.
-        self.play = widgets.Play(value=1, max=10**9, interval=80, show_repeat=False)
-        self.play.layout = widgets.Layout(flex="none", width="76px", margin="2px 0 2px 4px")
+        self.play = widgets.Play(value=1, max=10**9, interval=PLAY_INTERVAL, show_repeat=False)
         self.play.observe(self._tick, "value")
-        self.play.observe(self._rewind_to_play, "playing")
+        self.play.observe(self._play_or_pause, "playing")
         self.step_button = widgets.Button(description="+1", tooltip="Take one more step")
-        self.step_button.layout = widgets.Layout(flex="none", width="42px")
         self.step_button.on_click(lambda _: setattr(self, "value", self.value + 1))
-        self.row = row(dress(self.slider), self, *[self.play, self.step_button] * play)
         if play:
-            self.row.layout.flex = "1 1 480px"
+            self.children = [*self.children, self.play, self.step_button.add_class("gd-step")]
+            self.layout.flex = "1 1 460px"
 
-    def _notch(self) -> int:
-        return bisect_right(self._counts, self.value) - 1
+    @staticmethod
+    def _counts(most: int, value: int) -> list[int]:
+        return sorted({*range(min(20, most)), *map(int, round_numbers(20, most)), value, most})
 
-    def _slide(self, change: dict[str, Any]) -> None:
-        if change["new"] != self._notch():  # or the slider is only following a typed count
-            self.value = self._counts[change["new"]]
+    @property
+    def counts(self) -> list[int]:
+        """The counts that Play goes through."""
+        return self._notches
 
-    def _tick(self, change: dict[str, Any]) -> None:
+    def reach(self, value: int) -> None:
+        if self.max < min(value, self._ceiling):
+            self.set_notches(self._counts(min(value, self._ceiling), self.value))
+        self.value = value
+
+    def read(self, text: str) -> int:
+        return as_count(float(re.sub(r"[, ](?=\d{3}\b)", "", text)), "n_iters")
+
+    def write(self, value: int) -> str:
+        return str(value)
+
+    def _tick(self, change: Any) -> None:
         if change["new"] == 0:  # the stop button
             self.value, self.play.value = 0, 1
         elif 0 < change["old"] < change["new"]:
-            self.slider.value += change["new"] - change["old"]
+            notch = self.slider.index + change["new"] - change["old"]
+            self.value = self._notches[min(notch, len(self._notches) - 1)]
             if self.value == self.max:
                 self.finish_playing()
 
-    def _rewind_to_play(self, change: dict[str, Any]) -> None:
-        if change["new"]:
-            if self.value in (self._opening, self.max):
-                self.value = 0
-            self._opening = None
+    def _play_or_pause(self, change: Any) -> None:
+        """Play starts from 0, unless it is carrying on after a pause."""
+        if not change["new"]:
+            self._paused_at = self.value
+        elif self.value != self._paused_at:
+            self.value = 0
 
     def finish_playing(self) -> None:
-        """Pause, and let the next Play start from the beginning."""
-        if self.play.playing:
-            self.play.playing, self._opening = False, self.value
+        """Stop, and let the next Play start from the beginning."""
+        self.play.playing = False
+        self._paused_at = -1
 
 
 def eta_slider(value: float, limit: float, description: str = "eta") -> EtaSlider:
@@ -125,9 +227,10 @@ def eta_slider(value: float, limit: float, description: str = "eta") -> EtaSlide
     >>> eta_slider(0.1, limit=0.18).value
     0.1
     """
-    return EtaSlider(
-        as_positive(value, "value").item(), as_positive(limit, "limit").item(), description
-    )
+    slider = EtaSlider(as_positive(value, "value").item(), description)
+    slider.span(limit := as_positive(limit, "limit").item())
+    slider.mark(limit)
+    return slider
 
 
 def step_slider(value: int, most: int, play: bool = True) -> StepSlider:

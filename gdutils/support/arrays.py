@@ -1,15 +1,15 @@
 """Turn what people type into clean float arrays, or say what is wrong with it."""
 
-import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-Array = np.ndarray[Any, np.dtype[np.float64]]
-Function = Callable[[Any], Any]
+from gdutils.support.cures import cure_for
 
-LARGEST_VALUE = 1e100  # leaves room to square and sum
+Array = np.ndarray[Any, np.dtype[np.float64]]
+
+EPS = float(np.finfo(float).eps)  # the share of a number that rounding may change
+DATA_NAMES = ("X", "x", "y")  # the arguments that hold a student's table
 
 
 class InputError(ValueError):
@@ -24,8 +24,10 @@ def as_numbers(values: Any, name: str) -> Array:
         raise InputError(f"The rows of {name} have different lengths.") from None
     if cells.size == 0:
         raise InputError(f"{name} is empty.")
-    if cells.dtype.kind in "cmM":
+    if cells.dtype.kind == "c":
         raise InputError(f"{name} must hold real numbers, not {cells.dtype}.")
+    if cells.dtype.kind in "mM":  # NumPy would turn dates into nanoseconds without a word
+        cells = cells.astype(f"{cells.dtype.kind}8[us]").astype(object)
     try:
         numbers = cells.astype(float)
     except (TypeError, ValueError):
@@ -37,7 +39,7 @@ def as_numbers(values: Any, name: str) -> Array:
         at = tuple(np.argwhere(~np.isfinite(numbers))[0])
         missing = np.isnan(numbers[at])
         fault = f"{name} is {'missing (NaN)' if missing else 'infinite'}{_place(values, at)}."
-        if missing and name in ("X", "x", "y"):
+        if missing and name in DATA_NAMES:
             fault += " Drop such rows first, with df.dropna() in pandas."
         raise InputError(fault)
     return numbers
@@ -50,23 +52,16 @@ def _read_cell(values: Any, name: str, cells: Any, at: tuple[int, ...]) -> float
     try:
         return float(cell)
     except (TypeError, ValueError):
-        fault = f"{name} holds {cell!r:.60}{_place(values, at)}, which is not a number."
-    column = _column(values, at)
-    if not isinstance(cell, str) or column is None:
-        raise InputError(fault)
-    if re.fullmatch(r"-?[\d.,]*\d", cell):
-        cure = 'If it is meant as one, give pd.read_csv decimal="," or thousands=",".'
-    elif any(re.fullmatch(r"[-+\d. eE]*\d ?", str(other)) for other in cells[:, *at[1:]][:1000]):
-        cure = (
-            f"You can mend it with df[{column!r}] = "
-            f'pd.to_numeric(df[{column!r}], errors="coerce") and then df = df.dropna().'
-        )
-    else:
-        cure = "Leave the column out, or turn its categories into numbers with pd.get_dummies."
-    raise InputError(f"{fault} {cure}")
+        shown = repr(cell) if isinstance(cell, str) else str(cell)
+        fault = f"{name} holds {shown:.60}{_place(values, at)}, but needs real numbers."
+    label = column_label(values, at)
+    if name in DATA_NAMES and (label is not None or cells.ndim == 1):
+        fault += " " + cure_for(cells[:, *at[1:]], label, name)
+    raise InputError(fault)
 
 
-def _column(values: Any, at: tuple[int, ...]) -> Any:
+def column_label(values: Any, at: tuple[int, ...]) -> Any:
+    """Return the pandas name of the column that holds a cell, or None."""
     if hasattr(values, "columns"):
         label = values.columns[at[1]]
         return label.item() if isinstance(label, np.generic) else label
@@ -79,34 +74,10 @@ def _place(values: Any, at: tuple[int, ...]) -> str:
     place = f" in row {at[0]} (counting from 0)"
     if hasattr(values, "iloc") and str(values.index[at[0]]) != str(at[0]):
         place += f", labelled {values.index[at[0]]}"
-    column = _column(values, at)
-    if column is not None:
-        return f"{place}, column {column!r}"
+    label = column_label(values, at)
+    if label is not None:
+        return f"{place}, column {label!r}"
     return f"{place}, column {at[1]}" if len(at) > 1 else place
-
-
-def as_table(values: Any, name: str) -> tuple[Array, list[str]]:
-    """Return data as one row per sample, with a name for each column."""
-    table = as_numbers(values, name)
-    if table.ndim not in (1, 2):
-        raise InputError(f"{name} needs one row per sample, but has shape {table.shape}.")
-    if max(table.max(), -table.min()) > LARGEST_VALUE:
-        raise InputError(f"{name} holds values beyond {LARGEST_VALUE:g}. Use larger units.")
-    table = table.reshape(len(table), -1)
-    width = table.shape[1]
-    labels = [_column(values, (0, j)) for j in range(width)]
-    plain = [name.lower()] if width == 1 else [f"x{j + 1}" for j in range(width)]
-    return table, [
-        p if label is None else str(label) for label, p in zip(labels, plain, strict=True)
-    ]
-
-
-def as_column(values: Any, name: str) -> tuple[Array, str]:
-    """Return one number per sample, given flat, as a column or as a row, and its name."""
-    table, labels = as_table(values, name)
-    if 1 not in table.shape:
-        raise InputError(f"{name} needs one number per sample, but has shape {table.shape}.")
-    return table.ravel(), labels[0] if len(labels) == 1 else name
 
 
 def as_positive(values: Any, name: str, shape: tuple[int, ...] = ()) -> Array:
@@ -129,69 +100,3 @@ def as_count(value: Any, name: str, least: int = 0) -> int:
     if number.size != 1 or number.item() < least or number.item() % 1:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r:.40}.")
     return int(number.item())
-
-
-def as_function(function: Any, name: str) -> Function:
-    """Catch `loss(theta)` passed where `loss` was meant."""
-    if not callable(function):
-        raise InputError(f"{name} must be a function, such as {name} rather than {name}(theta).")
-    return function  # type: ignore[no-any-return]
-
-
-def loss_at(loss: Function, theta: Array) -> float:
-    """Call a student's loss on a copy of theta, and insist on one number."""
-    value = _call(loss, theta, ())
-    if isinstance(value, float):
-        return float(value)
-    number = _returned(value, "The loss")
-    if number.size != 1:
-        raise InputError(
-            f"The loss must return one number, shape (), but for theta of shape {theta.shape} "
-            f"it returned shape {number.shape}. Is a sum or a mean missing?"
-        )
-    return float(number.item())
-
-
-class ShapeError(InputError):
-    """A result that should have theta's shape has another."""
-
-
-def like_theta(value: Any, theta: Array, source: str) -> Array:
-    """Return a copy of a student's result, which must have theta's shape."""
-    numbers = _returned(value, source)
-    if numbers.shape == theta.shape:
-        return numbers
-    if numbers.size == theta.size == 1:
-        return numbers.reshape(theta.shape)
-    raise ShapeError(
-        f"{source} returned shape {numbers.shape}, but theta has shape {theta.shape}. "
-        "They must match: look for a column such as y of shape (n, 1), or a missing sum."
-    )
-
-
-def gradient_at(gradient: Function, theta: Array) -> Array:
-    """Call a student's gradient on a copy of theta, and insist on theta's shape."""
-    return like_theta(_call(gradient, theta, theta.shape), theta, "The gradient")
-
-
-def _call(function: Function, theta: Array, shape: tuple[int, ...]) -> Any:
-    """Give NaN outside the domain, as NumPy does, also where the math module would raise."""
-    try:
-        return function(theta.copy()[()])
-    except (ArithmeticError, ValueError) as error:
-        outside = re.match("math domain error|expected a .* got", str(error))
-        if isinstance(error, ValueError) and not outside and np.isfinite(theta).all():
-            raise
-        return np.full(shape, np.nan)
-
-
-def _returned(value: Any, source: str) -> Array:
-    if value is None:
-        raise InputError(f"{source} returned None. Is a return missing?")
-    try:
-        numbers = np.asarray(value)
-        if numbers.dtype.kind == "c":  # the root of a negative number: outside the domain
-            return np.where(numbers.imag == 0, numbers.real, np.nan)
-        return numbers.astype(float)
-    except (TypeError, ValueError):
-        raise InputError(f"{source} must return numbers, not {value!r:.60}.") from None

@@ -226,3 +226,102 @@ def test_a_gram_matrix_kept_in_float32():
             random.normal(size=3) * (seed % 2),
         )
         assert not check.mistake
+
+
+RANDOM = np.random.default_rng(0)
+X = np.column_stack([np.ones(100), RANDOM.normal(size=(100, 2))])
+Y = X @ [1, 2, 3] + RANDOM.normal(size=100)
+HOUSES = np.column_stack([np.ones(47), RANDOM.uniform(800, 4000, 47), RANDOM.integers(1, 6, 47)])
+PRICES = HOUSES @ [9e4, 140, -8e3]
+POINT = np.array([0.0, 1, -1])
+
+
+def mse(theta, X=X, y=Y):
+    return np.mean((X @ theta - y) ** 2)
+
+
+def slopes(theta, X=X, y=Y):
+    return 2 * X.T @ (X @ theta - y) / len(y)
+
+
+@pytest.mark.parametrize(
+    ("loss", "gradient", "theta", "words"),
+    [
+        (lambda t: np.sum(t**3), lambda t: 3 * t, np.ones(3), "table is from nearby"),
+        (lambda t: np.sum(t**3), lambda t: 3 * t, np.ones(300), "table is from nearby"),
+        (lambda t: mse(t) + t[1:] @ t[1:], lambda t: slopes(t) + 2 * t, POINT, "part: theta[0]."),
+        (mse, lambda t: slopes(POINT), POINT, "in place of its argument"),
+        (lambda t: mse(POINT), slopes, POINT, "does not depend on theta"),
+        (
+            lambda t: mse(t, HOUSES, PRICES) + 0.1 * t @ t,
+            lambda t: slopes(t, HOUSES, PRICES),
+            np.zeros(3),
+            "theta[0]",
+        ),
+        (lambda t: [1e6, 1] @ t**2, lambda t: [2e6, 2.02] * t, [1, 1], "theta[1]"),
+        (
+            lambda t: 1e6 * t[0] + np.sin(t[1]),
+            lambda t: [1e6, 1.01 * np.cos(t[1])],
+            [1, 1],
+            "theta[1]",
+        ),
+        (mse, lambda t: slopes(t, y=Y.reshape(-1, *t.shape[1:])), POINT[:, None], "shape (3, 1)"),
+        (mse, slopes, POINT[:, None], "passes with a flat theta of shape (3,)"),
+        (np.linalg.norm, lambda t: t, [3, 4], "Yours is 5 times"),
+    ],
+)
+def test_a_wrong_formula_cannot_hide_at_an_ordinary_point(loss, gradient, theta, words):
+    check = gd.check_gradient(loss, gradient, theta)
+    assert check.verdict == "wrong" and words in str(check)
+
+
+def test_a_component_that_cannot_be_measured_is_not_vouched_for():
+    check = gd.check_gradient(
+        lambda t: 1e12 * t[0] ** 2 + np.sin(t[1]),
+        lambda t: [2e12 * t[0], 1.01 * np.cos(t[1])],
+        [9, 1],
+    )
+    assert not check and "theta[1]" in check.reason
+
+
+@pytest.mark.parametrize(
+    ("loss", "gradient", "factor"),
+    [
+        (mse, lambda t: X.T @ (X @ t - Y), "50 times"),
+        (lambda t: np.sin(t / 3).sum(), lambda t: np.cos(t / 3), "3 times"),
+        (lambda t: mse(t) ** 0.5, slopes, f"{2 * mse(POINT) ** 0.5:.4g} times"),
+    ],
+)
+def test_a_factor_is_given_and_no_count_is_invented(loss, gradient, factor):
+    reason = gd.check_gradient(loss, gradient, POINT).reason
+    assert factor in reason and "samples" not in reason
+
+
+def test_a_buffer_that_is_never_zeroed():
+    buffer = np.zeros(3)
+    check = gd.check_gradient(mse, lambda t: np.add(buffer, slopes(t), out=buffer), POINT)
+    assert check.verdict == "wrong" and "changes from call to call" in check.reason
+
+
+@pytest.mark.parametrize("rows", [1000, 100_000])
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_float32_sums_over_many_rows(rows, kind):
+    for seed in range(20 if rows == 1000 else 3):
+        random = np.random.default_rng(seed)
+        X = np.float32(random.normal(seed % 3 * 5, 1, (rows, 3)))
+        y = kind(X @ [1, 2, 3] + random.normal(size=rows))
+        assert not gd.check_gradient(
+            lambda t, X=X, y=y: mse(t, X, y),
+            lambda t, X=X, y=y: 2 * (X.T @ X @ t - X.T @ y) / rows,
+            [np.zeros(3), np.ones(3), [1, 2, 3]][seed % 4 % 3],
+        ).mistake
+
+
+def test_float32_that_is_out_of_sight_gets_the_benefit_of_the_doubt():
+    for seed in range(50):
+        theta = np.random.default_rng(seed).normal(size=3)
+        assert not gd.check_gradient(
+            mse, lambda t: slopes(np.float32(t), np.float32(X), np.float32(Y)), theta
+        ).mistake
+    slightly_off = gd.check_gradient(np.sum, lambda t: np.full(2, 1 + 3e-7), [1, 2])
+    assert slightly_off.verdict == "unsure" and "float32" in slightly_off.reason

@@ -1,13 +1,14 @@
 """A run names its trouble, and doing what it says works."""
 
-import ast
 import math
-import re
 
 import numpy as np
 import pytest
 
 import gdutils as gd
+from gdutils.support.text import literal
+from tests.checking.unseen_cases import relu_network
+from tests.descent.run_cases import adam, cases, logistic, squares
 
 TROUBLES = ("too large", "zigzagging", "too small", "badly scaled", "uphill", "not finite")
 
@@ -16,15 +17,21 @@ def troubles(run):
     return {trouble for trouble in TROUBLES if trouble in run.explanation}
 
 
-def follow(run, problem, start, eta, n_iters, **options):
-    """Read the last suggestion as a student would, and run it."""
-    advice = re.split("[Tt]ry ", run.explanation)[-1]
-    if "standardized()" in advice:
+def follow(run, problem, start, **options):
+    """Take the advised next step, which the text must give in the same numbers."""
+    if run.advice.standardized:
+        assert "standardized()" in run.explanation
+        eta, n_iters = run.advice.standardized
         problem, start = problem.standardized(), np.zeros_like(start)
-    if found := re.search(r"eta = (\[.*?\]|[\d.e+-]*\d)", advice):
-        eta = ast.literal_eval(found[1])
-    if found := re.search(r"n_iters = ([\d,]+)", advice):
-        n_iters = int(found[1].replace(",", ""))
+    elif run.cause == "scaling":
+        assert "standardized()" in run.explanation
+        scaled, start = problem.standardized(), np.zeros_like(start)
+        return gd.descend(scaled, start, scaled.eta_limit / 2, 1000, **options)
+    else:
+        eta, n_iters = run.retry["eta"], run.retry["n_iters"]
+    assert f"n_iters = {n_iters:,}" in run.explanation
+    if not np.array_equal(eta, run.outcome.eta):
+        assert all(literal(rate) in run.explanation for rate in np.ravel(eta))
     return gd.descend(problem, start, eta, n_iters, **options)
 
 
@@ -49,10 +56,7 @@ def test_each_rate_gets_its_own_advice(base, wrap, eta, status, expected):
     assert (run.status, troubles(run)) == (status, expected)
     if np.ndim(eta) == 0 and "too large" in expected:
         assert "0.18" in run.explanation
-    if np.ndim(eta) == 0 or wrap is not own:
-        assert follow(run, wrap(base), [0, 0], eta, 200).status == "converged"
-    else:
-        assert follow(run, wrap(base), [0, 0], eta, 200).losses[-1] < run.losses[0] / 1000
+    assert follow(run, wrap(base), [0, 0]).status == "converged"
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -62,9 +66,9 @@ def test_least_squares_advice_works_at_once(seed):
     X = random.normal(random.normal(size=size), 1, (30, size)) * 10 ** random.uniform(-3, 3, size)
     problem = gd.LeastSquares(X, random.normal(3, 1, 30) * 10 ** random.uniform(-5, 5))
     eta = problem.eta_limit * random.choice([1e-4, 0.05, 0.5, 0.999, 1.001, 3, 1e4])
-    start, n_iters = np.zeros(size + 1), random.choice([0, 1, 10, 300])
+    start, n_iters = np.zeros(size + 1), random.choice([1, 2, 10, 300])
     run = gd.descend(problem, start, eta, n_iters)
-    assert follow(run, problem, start, eta, n_iters).status == "converged"
+    assert follow(run, problem, start).status == "converged"
 
 
 def test_large_features_overflow_cleanly():
@@ -72,8 +76,8 @@ def test_large_features_overflow_cleanly():
     run = gd.descend(problem, [0, 0], 0.01, 1000)
     assert (run.status, troubles(run)) == ("diverged", {"too large", "badly scaled"})
     assert np.isfinite(run.thetas).all() and np.isfinite(run.losses).all()
-    assert f"{problem.eta_limit:.4g}" in run.explanation
-    assert follow(run, problem, [0, 0], 0.01, 1000).status == "converged"
+    assert literal(problem.eta_limit) in run.explanation
+    assert follow(run, problem, [0, 0]).status == "converged"
 
 
 def test_bad_scaling_is_told_from_a_small_rate(quadratic):
@@ -99,7 +103,7 @@ def test_a_flipped_sign_is_not_blamed_on_eta(base, signs, eta):
 
 def test_climbing_to_a_summit_is_not_convergence():
     run = gd.descend(gd.Problem(np.cos, np.sin), 1, 0.5, 500)
-    assert (run.status, troubles(run)) == ("diverged", {"uphill"})
+    assert (run.status, run.cause) == ("stuck", "wrong_gradient")
 
 
 def test_a_summed_gradient_is_mentioned(base):
@@ -113,7 +117,7 @@ def test_leaving_the_domain(log):
     run = gd.descend(problem, 5, 8, 100)
     assert troubles(run) == {"not finite"}
     assert "step 1: the loss was not finite at theta = -1.4" in run.explanation
-    assert follow(run, problem, 5, 8, 100).theta == pytest.approx(1)
+    assert follow(run, problem, 5).theta == pytest.approx(1)
 
 
 def test_starting_outside_the_domain():
@@ -150,7 +154,7 @@ def test_methods_get_advice_too(base):
 
     run = gd.descend(base, [0, 0], 0.1, 5000, method=doubled)
     assert (run.status, troubles(run)) == ("diverged", {"too large"})
-    assert follow(run, base, [0, 0], 0.1, 5000, method=doubled).status == "converged"
+    assert follow(run, base, [0, 0], method=doubled).status == "converged"
     assert "stopped yielding" in gd.descend(base, [0, 0], 0.1, 9, method=brief).explanation
 
 
@@ -188,12 +192,14 @@ def test_a_loss_of_straight_pieces_gets_a_sane_rate(base):
         lambda t: np.abs(base.X @ t - base.y).mean(),
         lambda t: np.sign(base.X @ t - base.y) @ base.X / 3,
     )
-    assert "Try eta = 0.01." in gd.descend(problem, [0, 0], 0.001, 100).explanation
+    run = gd.descend(problem, [0, 0], 0.001, 100)
+    assert run.retry["eta"] > 0.001 and "too large" not in run.explanation
+    assert follow(run, problem, [0, 0]).losses[-1] < run.losses[-1] / 100
 
 
 def test_the_limit_is_not_taken_from_after_the_explosion():
     run = gd.descend(gd.Problem(lambda t: t**4, lambda t: 4 * t**3), 10, 0.1, 100)
-    assert f"about {2 / 1200:.3g}" in run.explanation
+    assert run.advice.limits == pytest.approx([0.005], rel=0.03)  # the first step then ends at -10
 
 
 def test_a_methods_own_troubles(base):
@@ -213,9 +219,233 @@ def test_a_methods_own_troubles(base):
     assert troubles(gd.descend(base, [0, 0], 1e-9, 100, method=plain)) == {"too small"}
     far = gd.LeastSquares([2001, 2002, 2003], [3, 5, 7])
     run = gd.descend(far, [0, 0], 1e-7, 100, method=plain)
-    assert follow(run, far, [0, 0], 1e-7, 100, method=plain).status == "converged"
+    assert follow(run, far, [0, 0], method=plain).status == "converged"
 
 
 def test_a_zigzag_is_cured_by_a_lower_rate_unless_it_is_the_best_already(base):
     assert "Try eta = 0.16" in gd.descend(base, [0, 0], 0.18, 20).explanation
     assert "dying down" in gd.descend(base, [0, 0], 0.16, 5).explanation
+
+
+CASES = {case.name: case for case in cases()}
+LINE = gd.LeastSquares(np.arange(1.0, 9), [5.2, 5.9, 7.3, 7.8, 9.1, 9.9, 11.2, 11.8])
+
+
+def descend_on(name, eta, n_iters):
+    case = CASES[name]
+    return gd.descend(gd.Problem(case.loss, case.gradient), case.start, eta, n_iters)
+
+
+def momentum(gradient, theta, eta):
+    velocity = 0
+    while True:
+        velocity = 0.8 * velocity - eta * gradient(theta)
+        theta = theta + velocity
+        yield theta
+
+
+@pytest.mark.parametrize(
+    ("name", "eta", "n_iters", "status", "cause", "words"),
+    [
+        ("ridge_forgotten", 0.1, 500, "stuck", "wrong_gradient", "gradient is wrong"),
+        ("large_offset", 0.02, 1500, "out_of_steps", "too_few_steps", "more steps"),
+        ("summit", 0.1, 20, "stuck", "not_a_minimum", "summit"),
+        ("saddle", 0.1, 300, "stuck", "not_a_minimum", "saddle"),
+        ("cosine", 1, 100, "converged", None, "at a minimum"),
+        ("absolute", 1, 100, "stuck", "kink", "smaller eta"),
+        ("absolute", 1, 101, "stuck", "kink", "smaller eta"),
+        ("separable", 3, 300, "out_of_steps", "no_minimum", "every sample right"),
+        ("hyperbola", 750, 20, "stuck", "eta_too_large", "just under 2."),
+        ("line", 0.1, 0, "out_of_steps", "too_few_steps", "At the start"),
+    ],
+)
+def test_a_students_own_problem(name, eta, n_iters, status, cause, words):
+    run = descend_on(name, eta, n_iters)
+    assert (run.status, run.cause) == (status, cause) and words in run.explanation
+    assert "e+" not in str(run)
+    assert n_iters or (run.retry is None and "Try" not in run.explanation)
+
+
+@pytest.mark.parametrize("name", ["absolute", "hyperbola", "log_cosh", "logistic", "two_wells"])
+@pytest.mark.parametrize("eta", [0.3, 3, 30])
+def test_the_status_does_not_depend_on_an_odd_count(name, eta):
+    assert len({descend_on(name, eta, n_iters).status for n_iters in range(100, 104)}) == 1
+
+
+def test_one_limit_whatever_the_rate():
+    X, y = np.column_stack([np.ones(8), np.arange(8)]), [1.1, 2.9, 5.2, 6.8, 9.1, 11, 12.9, 40]
+    problem = gd.Problem(
+        lambda t: np.mean(np.logaddexp(X @ t - y, y - X @ t)), lambda t: np.tanh(X @ t - y) @ X / 8
+    )
+    (limit,) = {gd.descend(problem, [0, 0], eta, 100).advice.limits[0] for eta in (2.5, 5, 19.9)}
+    for factor in (0.98, 1.02):
+        run = gd.descend(problem, [0, 0], factor * limit, 3000)
+        assert (run.status == "converged") == (factor < 1)
+
+
+def test_momentum_is_judged_by_its_own_limit():
+    assert "nearly there" in gd.descend(LINE, [0, 0], 0.05, 100, method=momentum).explanation
+    (limit,) = gd.descend(LINE, [0, 0], 0.1, 100, method=momentum).advice.limits
+    assert limit == pytest.approx(1.8 * LINE.eta_limit, rel=0.02)
+
+
+def test_a_wild_swing_is_not_divergence():
+    run = gd.descend(LINE, [0, 0], 100, 3, method=adam)
+    assert run.losses[-1] > run.losses[0] and run.status == "out_of_steps"
+
+
+def test_a_small_coefficient_gets_its_own_four_digits():
+    x = np.arange(1.0, 11)
+    problem = gd.LeastSquares(x, 1000 * x + 0.01)
+    run = gd.descend(problem, [0, 0], 0.02, 1000)
+    assert run.status == "out_of_steps"
+    assert follow(run, problem, [0, 0]).theta == pytest.approx([0.01, 1000], rel=1e-5)
+
+
+def test_where_rounding_forbids_four_digits_they_are_not_promised():
+    run = gd.descend(gd.LeastSquares([-1, 0, 1], [1e15 - 2, 1e15, 1e15 + 2]), [1e15, 2.5], 0.1, 0)
+    assert "4 digits" not in run.explanation or run.coefficients()["exact"][1] == 0
+    run = gd.descend(gd.LeastSquares([-1, 0, 1], [1e12 - 2, 1e12, 1e12 + 2]), [1e12, 2.5], 0.1, 0)
+    assert "as closely as rounding allows" in run.explanation
+
+
+@pytest.mark.parametrize("start", [[0, 1], [1e12, 1e12]])
+def test_a_zero_borrows_no_size_from_a_large_neighbour_or_a_distant_start(start):
+    problem = gd.Problem(
+        lambda t: (t[0] - 1e3) ** 2 + 0.01 * t[1] ** 2, lambda t: (t - [1e3, 0]) * [2, 0.02]
+    )
+    for n_iters in range(0, 5000, 250):
+        run = gd.descend(problem, start, 0.5, n_iters)
+        assert run.status != "converged" or abs(run.theta[1]) < 1e-4
+    assert run.status == "converged"
+
+
+@pytest.mark.parametrize("eta", [1e-5, 0.01, 1])
+def test_no_eta_helps_a_stale_gradient(eta):
+    def stale(gradient, theta, eta):
+        slope = gradient(theta)
+        while True:
+            theta = theta - eta * slope
+            yield theta
+
+    run = gd.descend(LINE, [0, 0], eta, 100, method=stale)
+    assert (run.cause, run.retry) == ("method", None)
+
+
+def test_passing_close_to_a_saddle_is_not_being_stuck():
+    case = CASES["saddle"]
+    problem = gd.Problem(case.loss, case.gradient)
+    assert gd.descend(problem, [1, 1e-30], 0.05, 120).status == "out_of_steps"
+    assert gd.descend(problem, [1, 1e-30], 0.05, 1000).theta == pytest.approx([0, 1], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "gradient", "start", "status", "cause"),
+    [
+        (lambda t: t**3, lambda t: 3 * t**2, 0, "stuck", "not_a_minimum"),
+        (
+            lambda t: 1 - np.exp(-(t**2)),
+            lambda t: 2 * t * np.exp(-(t**2)),
+            40,
+            "stuck",
+            "level_ground",
+        ),
+        (lambda t: max(0, 1 - t), lambda t: -float(t < 1), -1, "converged", None),
+        (
+            lambda t: (t.prod() - 1) ** 2,
+            lambda t: 2 * (t.prod() - 1) * t[::-1],
+            [2, 1],
+            "converged",
+            None,
+        ),
+    ],
+    ids=["ledge", "plateau", "hinge at zero", "a curve of minima"],
+)
+def test_flat_places(loss, gradient, start, status, cause):
+    run = gd.descend(gd.Problem(loss, gradient), start, 0.1, 200)
+    assert (run.status, run.cause) == (status, cause)
+
+
+def test_the_textbook_log_loss_on_raw_marks_is_led_to_scaling():
+    random = np.random.default_rng(0)
+    X = np.column_stack([np.ones(100), random.uniform(30, 100, (100, 2))])
+    y = 1.0 * (X @ [-25, 0.2, 0.2] + random.logistic(size=100) > 0)
+
+    def chance(theta):
+        return 1 / (1 + np.exp(-X @ theta))
+
+    problem = gd.Problem(
+        lambda t: -np.mean(y * np.log(chance(t)) + (1 - y) * np.log(1 - chance(t))),
+        lambda t: X.T @ (chance(t) - y) / 100,
+    )
+    run = gd.descend(problem, np.zeros(3), 0.1, 1000)
+    assert "badly scaled" in run.explanation
+    assert gd.descend(problem, np.zeros(3), **run.retry).cause == "scaling"
+
+
+def test_a_backward_pass_may_reuse_the_forward_pass(base):
+    cache = {}
+
+    def forward(theta):
+        cache["residuals"] = base.X @ theta - base.y
+        return np.mean(cache["residuals"] ** 2)
+
+    problem = gd.Problem(forward, lambda theta: 2 * cache["residuals"] @ base.X / 3)
+    run = gd.descend(problem, [0, 0], 0.1, 2000)
+    assert run.status == "converged" and gd.check_gradient(*problem.functions, [2, 3])
+    assert np.allclose(run.thetas[:500], gd.descend(base, [0, 0], 0.1, 499).thetas)
+
+
+def test_a_large_network_gets_no_cause():
+    loss, gradient, theta = relu_network(np.random.default_rng(0), inputs=49, units=40)
+    run = gd.descend(gd.Problem(loss, gradient), theta, 0.001, 50)
+    assert (run.status, run.cause) == ("out_of_steps", "unknown")
+    assert gd.descend(gd.Problem(loss, gradient), theta, **run.retry).losses[-1] < run.losses[-1]
+
+
+def test_many_parameters_converge_too():
+    weights = np.linspace(1, 30, 1000)
+    problem = gd.Problem(lambda t: weights @ (t - 3) ** 2, lambda t: 2 * weights * (t - 3))
+    for n_iters in (100, 200, 300, 600):
+        run = gd.descend(problem, np.zeros(1000), 0.02, n_iters)
+        assert (run.status == "converged") == (np.abs(run.theta / 3 - 1).max() <= 1e-5)
+
+
+def test_an_advised_count_is_one_that_descend_accepts(monkeypatch):
+    monkeypatch.setattr("gdutils.descent.setup.MOST_NUMBERS", 4 * 300)
+    for eta in (1e-3, 0.1, 0.19):
+        retry = gd.descend(gd.LeastSquares([1, 2, 3], [3, 5, 7]), [0, 0], eta, 50).retry
+        assert retry is None or retry["n_iters"] <= 300
+    assert retry is not None
+
+
+def test_nobody_pays_for_advice_that_they_do_not_read():
+    loss, gradient = map(gd.Counted, logistic(np.linspace(-1, 1, 9), np.arange(9) % 3 > 0))
+    run = gd.descend(gd.Problem(loss, gradient), [0, 0], 1e-3, 5000)
+    assert run.status == "out_of_steps" and max(loss.calls, gradient.calls) < 5200
+    assert run.retry and gradient.calls > 5200
+
+
+def test_advice_is_not_given_about_functions_that_have_changed():
+    loss, gradient, _ = squares(np.arange(3.0), np.arange(3.0))
+    factor = [1]
+    run = gd.descend(gd.Problem(loss, lambda t: factor[0] * gradient(t)), [0, 0], 0.01, 5)
+    factor[0] = -1
+    assert (run.cause, run.retry) == ("changed", None)
+
+
+def test_a_redefined_gradient_is_pointed_out():
+    cell = {}
+    exec("def gradient(t): return -2 * t", cell)
+    problem = gd.Problem(lambda t: t**2, cell["gradient"])
+    exec("def gradient(t): return 2 * t", cell)
+    assert "redefined gradient" in gd.descend(problem, 1, 0.1, 5).explanation
+
+
+@pytest.mark.parametrize("offset", [1, 1e3])
+def test_a_minimum_at_a_zero_that_rounding_blurs(offset):
+    problem = gd.Problem(
+        lambda t: (t + offset) ** 2 - 2 * offset * t, lambda t: 2 * (t + offset) - 2 * offset
+    )
+    for tol in (0, 1e-8):
+        assert gd.descend(problem, 0.7, 0.3, 200, tol=tol).status == "converged"

@@ -10,8 +10,10 @@ import matplotlib
 import nbformat
 import numpy as np
 
+from gdutils.commands.lessons import lessons
+
 ROOT = Path(__file__).parents[2]
-LESSONS = sorted((ROOT / "notebooks").glob("0[1-6]_*.ipynb"))
+LESSONS = lessons()
 
 
 def cells(lesson):
@@ -40,6 +42,8 @@ def frame(panel):
 
 
 def ends(control):
+    if hasattr(control, "options"):
+        return control._options_values[0], control._options_values[-1]
     if isinstance(control, widgets.FloatLogSlider):
         return 10**control.min, 10**control.max
     return control.min, control.max
@@ -56,3 +60,9 @@ def sweep(panel):
             panel.button.click()
         assert not panel.error, (corner, panel.error)
         assert "<path" in frame(panel) and "nan" not in panel.caption.split()
+    for slider in getattr(panel, "starts", ()):
+        opening = slider.value
+        for end in ends(slider):
+            slider.value = end
+            assert not panel.error or "not finite at theta0" in panel.error
+        slider.value = opening

@@ -31,7 +31,7 @@ WRONG = {
     "ridge_gradient": [
         (" * 2 /", " /", "still missing"),
         ("0.2", "0.1", "penalty's 2"),
-        ("* theta\n", "* abs(theta)\n", "not right"),
+        ("* theta\n", "* abs(theta)\n", "wrong in part"),
     ],
     "decay_gradient": [("-t *", "t *", "opposite sign"), ("np.mean", "np.sum", "a sum where")],
     "loss_calls": [(" + 2", "", "stopping rule"), ("2 * p", "p", "twice for each")],

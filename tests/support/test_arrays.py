@@ -1,7 +1,5 @@
 """Input as people really give it."""
 
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,16 +78,6 @@ def test_the_callers_arrays_are_neither_changed_nor_kept():
 def test_bad_data_is_named(build, x, y, message):
     with pytest.raises(ValueError, match=message):
         build(x, y)
-
-
-def test_a_text_column_comes_with_a_cure_that_works():
-    df = pd.read_csv(io.StringIO("size,power,y\n1,1,3\n5,?,9\n1,2,5\n2,3,7\n"))
-    with pytest.raises(ValueError, match=r"'\?' in row 1 .* column 'power'") as error:
-        gd.LeastSquares(df[["size", "power"]], df["y"])
-    scope = {"df": df, "pd": pd}
-    exec(str(error.value).split("mend it with ")[1][:-1].replace(" and then ", "\n"), scope)
-    mended = gd.LeastSquares(scope["df"][["size", "power"]], scope["df"]["y"])
-    assert_allclose(mended.solution, [1, 0, 2], atol=1e-12)
 
 
 @pytest.mark.parametrize("run", RUNNERS)

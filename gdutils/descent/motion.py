@@ -1,0 +1,87 @@
+"""What the end of a history shows. Each test reads a stretch of steps, never just the last one."""
+
+import numpy as np
+
+from gdutils.support.arrays import Array
+
+ROUNDING = 1e-12  # of a number: a smaller change may be rounding alone
+EXPLOSION = 1e12  # times the first losses: beyond any swing that a run comes back from
+LATELY = 10  # steps, which cover a swing of most bounces
+FEWEST = 8  # steps from which to tell a bounce: two in each quarter
+DYING_DOWN = 0.8  # a swing that shrinks to this share within a quarter of the run is ending
+
+
+def recent_loss(losses: Array) -> float:
+    """Return the worst loss of late, which is all that a bouncing run can be relied on for."""
+    return float(losses[-min(LATELY, len(losses) // 4 + 1) :].max())
+
+
+def has_moved(values: Array) -> bool:
+    """Tell whether any of the rows differs from the last by more than rounding."""
+    return bool((np.abs(values - values[-1]) > ROUNDING * np.abs(values[-1])).any())
+
+
+def looks_unwell(thetas: Array, losses: Array, plain: bool) -> bool:
+    """Tell whether a run may be diverging or stuck. Healthy plain steps never raise the loss."""
+    last = losses[-LATELY:]
+    rose = plain and bool((np.diff(last) > ROUNDING * np.abs(last[1:])).any())
+    no_better = last[1:].max() >= losses[0]
+    return bool(rose or no_better or is_frozen(thetas) or is_bouncing(thetas, losses))
+
+
+def has_exploded(losses: Array) -> bool:
+    """Tell whether the loss has grown out of all proportion, upwards or downwards."""
+    return bool(abs(losses[-1]) > EXPLOSION * np.abs(losses[:2]).max())
+
+
+def has_plunged(losses: Array) -> bool:
+    """Tell whether the loss has run away downwards."""
+    return bool(losses[-1] < 0) and has_exploded(losses)
+
+
+def is_running_away(losses: Array) -> bool:
+    """Tell whether even the lowest recent loss tops all of the first half, and is rising."""
+    lowest, half = losses[-LATELY:].min(), len(losses) // 2
+    first_half, third_quarter = losses[: half + 1].max(), losses[half : half + half // 2 + 1].min()
+    # A bounce that grows towards a fixed width rises too, but by less and less.
+    still_growing = lowest - third_quarter > (third_quarter - losses[0]) / 2
+    return bool(lowest > first_half + ROUNDING * abs(first_half) and still_growing)
+
+
+def is_frozen(thetas: Array) -> bool:
+    """Tell whether theta has stood still for the last half of the run."""
+    return not has_moved(thetas[[(len(thetas) - 1) // 2, -2, -1]])
+
+
+def is_speeding_up(thetas: Array) -> bool:
+    """Tell whether the last step is longer than the one halfway."""
+    moves = np.linalg.norm(np.diff(thetas, axis=0), axis=1)
+    return bool(
+        len(moves) and moves[-1] > moves[len(moves) // 2] + ROUNDING * np.linalg.norm(thetas[-1])
+    )
+
+
+def is_bouncing(thetas: Array, losses: Array) -> bool:
+    """Tell whether the last half of the run goes to and fro, without calming down or moving on."""
+    quarter = len(losses) // 8 * 2
+    if len(losses) < FEWEST:
+        return False
+    changes, noise = np.diff(losses[-2 * quarter :]), ROUNDING * abs(losses[-1])
+    if (changes < -noise).all() or (changes > noise).all():
+        return False
+    earlier, later = thetas[-2 * quarter : -quarter], thetas[-quarter:]
+    width_before, width = (np.linalg.norm(np.ptp(part, axis=0)) for part in (earlier, later))
+    drift = np.linalg.norm(later.mean(axis=0) - earlier.mean(axis=0))
+    return bool(has_moved(later) and width >= DYING_DOWN * width_before and drift < width / 2)
+
+
+def has_stopped_falling(losses: Array, step: int) -> bool:
+    """Tell whether the steps after `step` brought nothing that a bounce does not."""
+    before, after = losses[max(step - LATELY, 1) : step + 1], losses[(step + len(losses)) // 2 :]
+    return bool(after.max() >= before.min() - ROUNDING * abs(before.min()))
+
+
+def is_zigzagging(thetas: Array, eta: Array) -> bool:
+    """Tell whether the last step went back on the one before."""
+    moves = np.diff(thetas[-3:], axis=0) / np.sqrt(eta)
+    return bool(len(moves) == 2 and moves[0] @ moves[1] < 0)

@@ -1,0 +1,112 @@
+"""The checked arguments of a descent: everything about it but the rate and the count."""
+
+import math
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gdutils.descent.newton import Rest
+from gdutils.descent.rates import Rates
+from gdutils.problem import Problem
+from gdutils.support.arrays import Array, InputError, as_positive
+from gdutils.support.functions import as_function
+from gdutils.support.parameters import ArrayForm
+from gdutils.update import Method, steps
+
+MOST_NUMBERS = 50_000_000  # in one history: 400 MB
+MOST_ADVISED = 1_000_000  # steps: nobody should be told to wait for more
+MOST_RESTS = 8  # remembered at once, since each is compared with every run
+SAMPLE_SHIFT = 0.01  # from the start, where a term such as a penalty may be zero
+SAMPLE_STEPS = 3  # of a method: enough for its memory to show
+
+
+class Setup:
+    """A problem, a start and a method. A panel keeps one while its sliders move."""
+
+    def __init__(self, problem: Problem, theta0: Any, eta: Any, method: Method) -> None:
+        if not isinstance(problem, Problem):
+            raise InputError("problem must be a gd.LeastSquares or a gd.Problem(loss, gradient).")
+        self.problem, self.method = problem, as_function(method, "method")
+        self.objective, self.start = problem.prepare(theta0, "theta0")
+        self.form = self.objective.form
+        eta = as_positive(eta, "eta", self.form.shape)
+        self.rates = Rates(eta.ravel() if eta.ndim else eta, self.start.size, problem.intercept)
+        self.plain = method is steps
+        self.most_steps = MOST_NUMBERS // (self.start.size + 2)
+        self.most_advised = min(self.most_steps, MOST_ADVISED)
+        self.first_loss = self._loss_at_start()
+        exact = problem.exact_minimum
+        self.rests = [Rest("minimum", exact)] if exact else []  # the resting places found so far
+        self.foreseeable = self.plain and exact is not None  # formulas give the whole future
+        self._sample = [] if self.foreseeable else self._take_sample()
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A name for each parameter."""
+        return self.problem.names or self.form.names()
+
+    def remember(self, rest: Rest | None) -> None:
+        """Keep a resting place, so that other runs that come near it need not measure it."""
+        if rest and rest.bowl.curved_axes is None:  # one of many says nothing about the others
+            self.rests = [rest, *self.rests[:MOST_RESTS]]
+
+    def check_count(self, n_iters: int) -> None:
+        """Refuse a count whose history would not fit, before any of it is allocated."""
+        if n_iters > self.most_steps:
+            raise InputError(
+                f"n_iters is too large to keep every step: with {self.start.size:,} parameters "
+                f"the limit is {self.most_steps:,}. To go further, descend again from run.theta."
+            )
+
+    def walk(self, eta: Array) -> Any:
+        """Return the method's generator of thetas."""
+        if self.plain:  # it changes nothing in place and minds no shape, so needs fewer copies
+            return steps(self.objective.gradient, self.start, eta[()])
+        seen = ArrayForm(self.form.shape)
+
+        def gradient(theta: Any) -> Any:
+            return seen.restore(self.objective.gradient(seen.flatten(theta, "The method")))
+
+        rate = seen.restore(eta) if eta.ndim else eta[()]
+        thetas = self.method(gradient, seen.restore(self.start), rate)
+        if not hasattr(thetas, "__next__"):
+            raise InputError("method must be a generator: it should yield each theta.")
+        return (seen.flatten(theta, "The method") for theta in thetas)
+
+    def has_changed(self) -> bool:
+        """Tell whether the student's functions now give other answers, as after an edit."""
+        if self.foreseeable:
+            return False
+
+        def alike(one: list[Array], other: list[Array]) -> Any:
+            return np.array([a.tobytes() == b.tobytes() for a, b in zip(one, other, strict=True)])
+
+        now = self._take_sample()
+        same = alike(now, self._sample)
+        # A random function gives new answers every time, which is no change.
+        return not same.all() and bool((~same & alike(now, self._take_sample())).any())
+
+    def _take_sample(self) -> list[Array]:
+        nearby = self.start + SAMPLE_SHIFT * np.maximum(np.abs(self.start), 1)
+        # At the start a faulty gradient must raise now, and not pass for divergence later.
+        sample = [*self.objective.probe_both(nearby), *self.objective.both(self.start)]
+        if not self.plain:
+            sample.append(list(islice(self.walk(self.rates.opening), SAMPLE_STEPS)))
+        return [np.asarray(part) for part in sample]
+
+    def _loss_at_start(self) -> float:
+        try:
+            loss = self.objective.loss(self.start)
+        except InputError:
+            raise
+        except (ValueError, IndexError) as error:
+            fault = f"The loss fails at theta0, of shape {self.form.shape}. Is that shape right?"
+            raise InputError(f"{fault} {type(error).__name__}: {error}") from error
+        if not math.isfinite(loss):
+            raise InputError(
+                "The loss is not finite at theta0, step 0. Start inside its domain, away from "
+                "log(0) and division by zero, and look for missing values in its data."
+            )
+        return loss

@@ -1,0 +1,19 @@
+// Runs once, when a panel's stylesheet has loaded.
+const panel = this.closest(".gd-panel");
+for (const row of panel.querySelectorAll(".gd-row:has(.widget-readout)")) {
+  const readout = row.querySelector(".widget-readout"), box = row.querySelector(".gd-box input");
+  const describe = () => {
+    // ipywidgets gives a handle no name, and has it announce its position instead of its value.
+    const handle = row.querySelector(".noUi-handle");
+    handle.setAttribute("aria-label", row.querySelector("label").textContent);
+    handle.setAttribute("aria-valuetext", readout.textContent);
+    // The box follows the hand without waiting for the kernel.
+    const inHand = handle.matches(":focus, .noUi-active");
+    if (box && inHand && handle.dataset.shown !== readout.textContent) box.value = readout.textContent;
+    handle.dataset.shown = readout.textContent;
+  };
+  new MutationObserver(describe).observe(row, { subtree: true, childList: true });
+  describe();
+}
+panel.querySelectorAll(".widget-play button").forEach((button, j) =>
+  button.setAttribute("aria-label", ["Play or pause", "Back to the start", "Repeat"][j % 3]));

@@ -1,0 +1,71 @@
+"""Numbers and names as a reader wants them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+PLAIN_SIZES = 1e-6, 1e9  # beyond these, zeros are too many to count
+MOST_LISTED = 6
+
+
+def rounded(value: float, digits: int) -> float:
+    """Round to significant digits."""
+    return float(f"{value:.{digits}g}")
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Write a number for reading.
+
+    >>> number(325393), number(0.00005), number(3.94e14, digits=2)
+    ('325,400', '0.00005', '3.9 × 10¹⁴')
+    """
+    text = literal(value, digits)
+    if "e" in text:
+        factor, power = text.split("e")
+        return f"{factor} × 10{power.translate(SUPERSCRIPTS)}".removeprefix("1 × ")
+    return f"{int(text):,}" if text.lstrip("-").isdigit() else text
+
+
+def literal(value: float, digits: int = 4) -> str:
+    """Write a number for typing into Python.
+
+    >>> literal(750, digits=2), literal(2e-19)
+    ('750', '2e-19')
+    """
+    value = rounded(value, digits) + 0.0  # adding 0.0 turns -0.0 into 0.0
+    if value == 0 or not math.isfinite(value) or PLAIN_SIZES[0] <= abs(value) < PLAIN_SIZES[1]:
+        return np.format_float_positional(value, trim="-")
+    return np.format_float_scientific(value, trim="-", exp_digits=1).replace("+", "")
+
+
+def vector(values: Iterable[float], digits: int = 4) -> str:
+    """Write one number, or the first few of several in brackets."""
+    texts = [literal(value, digits) for value in values]
+    return texts[0] if len(texts) == 1 else f"[{listed(texts)}]"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Join the first few names."""
+    return ", ".join([*names[:MOST_LISTED], "..."] if len(names) > MOST_LISTED else names)
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun: "1 step", "2,000 steps"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def sketch(value: Any) -> str:
+    """Write any value in a line: the start of an array, or a function's name."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "fiu" and value.ndim:
+        if value.ndim == 1:
+            cells = [literal(cell, 6) for cell in value[: 2 * MOST_LISTED + 1]]
+            return f"[{', '.join(cells) if len(value) <= 2 * MOST_LISTED else listed(cells)}]"
+        if value.size <= 2 * MOST_LISTED:
+            return f"[{', '.join(map(sketch, value))}]"
+        return f"[{sketch(value[0])}, ... shape {value.shape}]"
+    if isinstance(value, float | np.floating | np.ndarray) and np.asarray(value).dtype.kind == "f":
+        return literal(float(value), 6)
+    return getattr(value, "__name__", "<function>") if callable(value) else f"{value!r:.60}"

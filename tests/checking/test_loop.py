@@ -1,0 +1,48 @@
+"""check_descent on loops that were written without sight of it."""
+
+import numpy as np
+import pytest
+
+import gdutils as gd
+from tests.checking.loops import RIGHT, WRONG
+
+
+@pytest.mark.parametrize("loop", [*RIGHT, gd.steps], ids=lambda loop: loop.__name__)
+def test_every_right_style_passes(loop):
+    assert gd.check_descent(loop)
+
+
+@pytest.mark.parametrize(("mistake", "loop"), WRONG, ids=[loop.__name__ for _, loop in WRONG])
+def test_every_wrong_loop_is_named(mistake, loop):
+    check = gd.check_descent(loop)
+    assert (check.verdict, check.mistake) == ("wrong", mistake)
+
+
+def test_the_first_wrong_step_stands_beside_the_right_one():
+    def decaying(gradient, theta, eta, n_iters):
+        for step in range(n_iters):
+            theta = theta - eta / (1 + step) * gradient(theta)
+        return theta
+
+    check = gd.check_descent(decaying)
+    yours, right = np.array([row[1:] for row in check.table[1:]], dtype=float).T
+    assert "step 2" in check.coverage and yours == pytest.approx(right / 2, rel=1e-3)
+
+
+def test_a_loop_that_never_ends_is_stopped():
+    def never_counts(gradient, theta, eta, n_iters):
+        while n_iters:
+            try:
+                theta = theta + 0
+            except Exception:
+                continue
+
+    assert "had not ended" in gd.check_descent(never_counts).reason
+
+
+def test_an_error_shows_its_line():
+    def forgets_to_call(gradient, theta, eta, n_iters):
+        return theta - eta * gradient
+
+    reason = gd.check_descent(forgets_to_call).reason
+    assert "return theta - eta * gradient" in reason and "gradient(theta)" in reason

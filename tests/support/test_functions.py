@@ -1,0 +1,77 @@
+"""Losses and parameters in the forms that students give them."""
+
+from collections import namedtuple
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import gdutils as gd
+
+X, y = np.array([[1.0, 0], [2, 1], [3, -1], [4, 2]]), np.array([3.0, 8, 4, 15])  # 1 + 2a + 3b
+Weights = namedtuple("Weights", "w b")
+FORMS = {
+    "tuple": (lambda w, b: (w, b), lambda t: t, "theta[0][1]"),
+    "list": (lambda w, b: [w, b], lambda t: t, "theta[0][1]"),
+    "named": (Weights, lambda t: (t.w, t.b), "theta[0][1]"),
+    "dict": (lambda w, b: {"w": w, "b": b}, lambda t: (t["w"], t["b"]), "w[1]"),
+    "nested": (
+        lambda w, b: [{"w": w}, {"b": b}],
+        lambda t: (t[0]["w"], t[1]["b"]),
+        "theta[0]['w'][1]",
+    ),
+}
+
+
+@pytest.mark.parametrize(("pack", "unpack", "name"), FORMS.values(), ids=FORMS)
+def test_parameters_in_parts(pack, unpack, name):
+    def both(theta, factor=1):
+        w, b = unpack(theta)
+        misses = X @ w + b - y
+        return np.mean(misses**2), pack(misses @ X / 2 * [1, factor], 2 * misses.mean())
+
+    def wrong(theta):
+        return both(theta, factor=3)
+
+    start = pack([0, 0], 0)
+    assert gd.check_gradient(both, both, start)
+    assert f"in part: {name}." in gd.check_gradient(wrong, wrong, start).reason
+    run = gd.descend(gd.Problem(both, both), start, 0.05, 5000)
+    assert type(run.theta) is type(start) and name in str(run)
+    assert_allclose(np.append(*unpack(run.theta)), [2, 3, 1], rtol=1e-6)
+    assert_allclose(run.thetas[-1], [2, 3, 1], rtol=1e-6)
+    assert_allclose(unpack(gd.numerical_gradient(both, start))[0], unpack(both(start)[1])[0])
+
+
+def test_one_function_for_both_is_called_once_a_step():
+    both = gd.Counted(lambda t: (t**2, 2 * t))
+    gd.descend(gd.Problem(both, both), 1, 1e-4, 1000)
+    assert both.calls < 1100
+    assert gd.check_gradient(np.exp, np.exp, 0.3)  # the same function, but no pair
+
+
+def test_parts_that_do_not_match_are_named():
+    start = {"W": np.ones((2, 2)), "b": 0}
+    check = gd.check_gradient(lambda t: t["W"].sum(), lambda t: {"dW": t["W"], "db": 0}, start)
+    assert check.mistake == "shape" and "['dW', 'db']" in check.reason
+    check = gd.check_gradient(lambda t: t["W"].sum(), lambda t: {"W": np.ones(4), "b": 0}, start)
+    assert check.mistake == "shape" and "W has shape (2, 2)" in check.reason
+    with pytest.raises(ValueError, match="pass it twice"):
+        gd.check_gradient(lambda t: (t**2, 2 * t), lambda t: 2 * t, 1)
+
+
+def theta_first(theta, X, y):
+    return np.mean((X @ theta[:2] + theta[2] - y) ** 2)
+
+
+def data_first(X, y, w, b):
+    return np.mean((X @ w + b - y) ** 2)
+
+
+@pytest.mark.parametrize(("cost", "theta"), [(theta_first, [2, 3, 1]), (data_first, ([2, 3], 1))])
+@pytest.mark.parametrize("use", [gd.Problem, lambda f, g: gd.check_gradient(f, g, 0)])
+def test_more_arguments_get_the_lambda_to_write(cost, theta, use):
+    with pytest.raises(ValueError, match="theta alone") as error:
+        use(cost, np.sin)
+    loss = eval(str(error.value).splitlines()[-1].strip())
+    assert gd.Problem(loss, np.sin).loss(theta) == 0

@@ -1,0 +1,119 @@
+"""What a student is told about an answer."""
+
+import numpy as np
+import pytest
+from IPython.core.formatters import DisplayFormatter
+
+import gdutils as gd
+
+RIGHT = np.array([1.0, -2, 5])
+x, r = np.arange(9.0), 7.0  # left over from other cells
+
+
+def said(judge, answer, capsys):
+    mark = gd.exercise(judge)(answer)
+    text = capsys.readouterr().out
+    assert bool(mark) == text.startswith("Right.")
+    return text
+
+
+@pytest.mark.parametrize(
+    ("got", "words"),
+    [
+        (RIGHT * 7, "7 times"),
+        (-RIGHT, "opposite sign"),
+        (RIGHT[::-1], "wrong places"),
+        (RIGHT + 1, "too large by 1"),
+        (RIGHT * [1, 0, 1], "in part: result[1]. There it is zero"),
+        (RIGHT**2 + 1, "no single factor"),
+        (RIGHT[:, None], "shape (3, 1), not (3,)"),
+    ],
+)
+def test_a_pattern_is_named_beside_the_values(got, words):
+    with pytest.raises(AssertionError) as feedback:
+        gd.expect(got, RIGHT)
+    assert words in str(feedback.value) and "right: [1, -2, 5]" in str(feedback.value)
+
+
+def test_what_counts_as_equal():
+    gd.expect(0.1 + 0.2 - 0.3, 0)
+    for got, right in (
+        (1 + 1j, 1),
+        (np.array([1 + 1j]), [1]),
+        ("1", 1),
+        (np.nan, 1),
+        (2e-20, 1e-20),
+    ):
+        with pytest.raises(AssertionError):
+            gd.expect(got, right)
+
+
+def judge_step(step):
+    for theta, eta in ((4.0, 0.1), (-3.0, 0.5)):
+        gd.expect(
+            step(theta, eta),
+            theta - 2 * eta * theta,
+            {"Eta is built in.": 0.8 * theta, "Uphill.": theta + 2 * eta * theta},
+        )
+
+
+def test_a_listed_mistake_must_fit_every_case(capsys):
+    assert (
+        said(judge_step, lambda theta, eta: theta + 2 * eta * theta, capsys) == "Not yet. Uphill.\n"
+    )
+    text = said(judge_step, lambda theta, eta: 1.2 * theta + 0 * eta, capsys)
+    assert "Uphill" not in text  # though it gives the same in the first case
+
+
+def test_a_steps_length_is_named_with_the_call(capsys):
+    def step(theta, eta):
+        return theta - 4 * eta * theta
+
+    text = said(judge_step, step, capsys)
+    assert "Your change to theta is 2 times" in text and "step(theta=4, eta=0.1)" in text
+    assert "yours: 2.4" in text and "right: 3.2" in text
+
+
+def test_an_error_shows_the_students_line(capsys):
+    def step(theta, eta):
+        slope = np.linalg.inv(theta)
+        return theta - eta * slope
+
+    assert "slope = np.linalg.inv(theta)" in said(judge_step, step, capsys)
+
+
+def test_a_leftover_variable_is_named(capsys):
+    def judge(predict):
+        gd.expect(predict(RIGHT), RIGHT + RIGHT**2)
+
+    assert "reads x, a variable left over" in said(judge, lambda new_x: new_x + x**2, capsys)
+    assert "never uses its argument new_x" in said(judge, lambda new_x: r + 1, capsys)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        ...,
+        lambda t, e: ...,
+        lambda t, e: np.array([t, ...]),
+        lambda t, e: t - e * ...,
+        lambda t, e: {"a": (1, ...)},
+    ],
+)
+def test_half_finished_is_not_attempted(answer, capsys):
+    assert said(judge_step, answer, capsys).startswith("Not attempted")
+
+
+def test_a_right_answer_is_true_and_shows_nothing_more(capsys):
+    mark = gd.exercise(judge_step)(lambda theta, eta: theta - 2 * eta * theta)
+    assert mark and DisplayFormatter().format(mark) == ({}, {})
+    assert capsys.readouterr().out == "Right.\n"
+
+
+def test_a_report_is_shown_without_a_second_verdict(capsys):
+    def judge(gradient):
+        report = gd.check_gradient(np.sin, gradient, 1)
+        if not report:
+            raise AssertionError(report)
+
+    assert said(judge, lambda t: -np.cos(t), capsys).startswith("Not yet. Yours has the opposite")
