@@ -16,7 +16,8 @@ from gdutils.figures.theme import missing_glyphs_allowed, plain
 
 BACKGROUND_DPI = 160  # sharp on a dense screen
 CAPTION_SIZE = 11  # points
-LETTERS_PER_INCH, LINE_HEIGHT = 11, 0.19  # of a caption at that size, in inches
+LETTERS_PER_INCH, LINE_HEIGHT = 11, 0.2  # of a caption at that size, in inches
+LAST_LINE = 1.25 * LINE_HEIGHT  # with the margin below it
 NO_LAYOUT: Any = {"figure.constrained_layout.use": False, "figure.autolayout": False}
 
 
@@ -57,8 +58,11 @@ class Canvas:
             for line in caption.splitlines()
             for part in textwrap.wrap(line, int(LETTERS_PER_INCH * width))
         ]
-        box = Bbox.from_extents(0, -LINE_HEIGHT * (max(len(wrapped), lines) + 1), width, height)
-        text = plain(figure.text(0.015, -0.02, "\n".join(wrapped), va="top", size=CAPTION_SIZE))
+        box = Bbox.from_extents(0, -LINE_HEIGHT * (max(len(wrapped), lines) + 0.5), width, height)
+        texts = [
+            plain(figure.text(0.015, -LINE_HEIGHT * row / height, line, size=CAPTION_SIZE))
+            for row, line in enumerate(wrapped, start=1)
+        ]
         engine, stale = figure.get_layout_engine(), not self._background
         try:
             with mpl.rc_context(NO_LAYOUT), missing_glyphs_allowed():
@@ -66,5 +70,6 @@ class Canvas:
                 figure.savefig(file, bbox_inches=box, **options)
                 figure.set_layout_engine(engine)
         finally:
-            text.remove()
+            for text in texts:
+                text.remove()
             figure.stale = stale

@@ -1,6 +1,7 @@
 """The panel for a descent: its controls and buttons, and the work that each one sets off."""
 
 import inspect
+import math
 from collections.abc import Callable
 from functools import partial
 from time import perf_counter
@@ -30,6 +31,7 @@ from gdutils.update import Method, steps
 SLICE = 0.25  # seconds of work between pictures of a slow run
 SLOW = 0.15  # a run that takes longer than this waits for the eta slider's release
 ADVICE_SLICE = 0.01  # seconds that the picture, or the next move, waits for advice
+START_NOTCHES = 50  # at least
 LONGEST_RUN = 100_000  # steps on the slider, where they cost next to nothing
 SLIDER_NUMBERS = 5_000_000  # in the history at the slider's far end: 40 MB
 
@@ -123,7 +125,8 @@ class Explorer(Panel):
             shortened(setup.names), setup.start, self.scene.extent.limits(), strict=True
         ):
             # Notches count from the left end, so put that a whole number of them from the start.
-            step = 10 ** np.floor(np.log10((high - low) / 50))
+            power = math.floor(math.log10((high - low) / START_NOTCHES))
+            step = 10.0**power
             low = rounded(value - step * max((value - low) // step, 0), 12)
             sliders.append(
                 widgets.FloatSlider(
@@ -132,7 +135,7 @@ class Explorer(Panel):
                     max=max(high, value),
                     step=step,
                     description=f"start: {name}",
-                    readout_format=".3g",
+                    readout_format=f".{max(-power, 0)}f" if abs(power) < 6 else ".2e",
                 )
             )
         return sliders

@@ -15,7 +15,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from gdutils.figures.canvas import Canvas
+from gdutils.figures.canvas import LAST_LINE, Canvas
 from gdutils.panels.lifetime import close_parts, replace_earlier_runs
 from gdutils.panels.sliders import PLAY_INTERVAL, ExactSlider, StepSlider
 from gdutils.saving import PANEL_FLAG, WIDGET_VIEW
@@ -231,8 +231,10 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             return {"text/plain": "<closed panel>"}
         file = io.BytesIO()
         with self._lock:
-            caption = f"{self._picture_caption()} For the sliders, choose Run > Run All Cells."
-            self._canvas.save(file, caption, format="png", dpi=STILL_DPI)
+            # The hint has the last line to itself, so that handouts can crop it off.
+            caption = f"{self._picture_caption()}\nFor the sliders, choose Run > Run All Cells."
+            notes = {"gdutils_hint_height": str(round(LAST_LINE * STILL_DPI))}
+            self._canvas.save(file, caption, format="png", dpi=STILL_DPI, metadata=notes)
         bundle[WIDGET_VIEW][PANEL_FLAG] = True
         return {**bundle, "image/png": base64.b64encode(file.getvalue()).decode()}
 

@@ -38,7 +38,7 @@ class Progress:
             # Printed text cannot be taken back in a notebook, but an output can be emptied.
             from IPython.display import DisplayHandle
 
-            bundle = {"text/plain": line} if line else {"text/html": ""}
+            bundle = {"text/plain": line} if line else {}
             if self._output is None:
                 self._output = DisplayHandle()  # type: ignore[no-untyped-call]
                 self._output.display(bundle, raw=True)
