@@ -64,12 +64,20 @@ class Canvas:
             for row, line in enumerate(wrapped, start=1)
         ]
         engine, stale = figure.get_layout_engine(), not self._background
+        # These would follow the picture's lower edge down, past the caption.
+        legends = [
+            legend for legend in figure.legends if legend.get_bbox_to_anchor() is figure.bbox
+        ]
+        for legend in legends:
+            legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
         try:
             with mpl.rc_context(NO_LAYOUT), missing_glyphs_allowed():
                 figure.set_layout_engine(None)  # the axes must stay where the background has them
                 figure.savefig(file, bbox_inches=box, **options)
                 figure.set_layout_engine(engine)
         finally:
+            for legend in legends:
+                legend.set_bbox_to_anchor(None)
             for text in texts:
                 text.remove()
             figure.stale = stale

@@ -43,7 +43,7 @@ class Pen:
 
     def add(self, axes: Axes, name: str, artist: Artist) -> None:
         """Put an artist on the axes, where it has no say in the limits or the layout."""
-        artist.set(animated=self.live, in_layout=False)
+        artist.set(animated=self.live, in_layout=False, zorder=artist.get_zorder() + self.live)
         self.artists[name] = axes.add_artist(artist)
 
     def erase(self) -> None:

@@ -56,10 +56,10 @@ class LossPlot(Plot):
             axes.yaxis.set_major_formatter(tick)
             axes.yaxis.set_minor_locator(NullLocator())
         else:
-            self.y = (
-                padded([least, first], 0.1 if extent.reached_bottom else 0.3)[0],
-                padded([least, first], 0.6)[1],
-            )
+            low, high = padded([least, first], 0.6)
+            if extent.reached_bottom:
+                low = padded([least, first], 0.1)[0]
+            self.y = max(low, 0) if least > 0 else low, high
         if extent.exact and least > self.y[0]:
             self.keys.append(
                 axes.axhline(least, ls="--", color=GREY, lw=1.2, label="least possible loss")

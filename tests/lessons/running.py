@@ -3,6 +3,7 @@
 import ast
 import itertools
 import warnings
+from functools import cache
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -20,20 +21,32 @@ def cells(lesson):
     return nbformat.read(lesson, as_version=4).cells
 
 
-def run_all(lesson):
-    """Return the lesson's variables, and the panels that its cells showed."""
+def run_all(lesson, **replaced):
+    """Return the lesson's variables, and the panels that its cells showed.
+
+    A keyword gives new code for the cell with that tag: `your_loss=` for the tag `your-loss`.
+    """
     scope, panels = {}, []
     with matplotlib.rc_context(), np.printoptions(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* is non-interactive")
         for cell in cells(lesson):
             if cell.cell_type == "code":
-                tree = ast.parse(cell.source.replace("%time ", ""))
+                source = cell.source
+                for tag in cell.metadata.get("tags", []):
+                    source = replaced.get(tag.replace("-", "_"), source)
+                tree = ast.parse(source.replace("%time ", ""))
                 last = tree.body.pop() if isinstance(tree.body[-1], ast.Expr) else None
                 exec(compile(tree, cell.id, "exec"), scope)
                 shown = last and eval(compile(ast.Expression(last.value), cell.id, "eval"), scope)
                 if isinstance(shown, widgets.Widget):
                     panels.append(shown)
     return scope, panels
+
+
+@cache
+def run_once(number):
+    """Return the same for the lesson with this number, which tests then share."""
+    return run_all(LESSONS[number - 1])
 
 
 def frame(panel):

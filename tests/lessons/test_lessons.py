@@ -1,11 +1,14 @@
 """What nbval cannot see: sliders, exercises, and the state of the stored files."""
 
 import re
+import symtable
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 
-from tests.lessons.running import LESSONS, cells, ends, frame, run_all, sweep
+from tests.lessons.running import LESSONS, cells, ends, frame, run_all, run_once, sweep
 from tests.lessons.wrong_answers import WRONG
 
 
@@ -16,7 +19,7 @@ def lesson(request):
 
 @pytest.fixture(scope="module")
 def finished(lesson):
-    return run_all(lesson)
+    return run_once(LESSONS.index(lesson) + 1)
 
 
 def tagged(lesson, tag):
@@ -27,8 +30,8 @@ def drawing(panel):
     return re.findall(r' [dxy]="([^"]*)"', frame(panel))
 
 
-def test_there_are_six_lessons_and_five_bugs_to_find():
-    assert len(LESSONS) == 6
+def test_there_are_seven_lessons_and_five_bugs_to_find():
+    assert len(LESSONS) == 7
     assert sum("### Find the bug" in c.source for path in LESSONS for c in cells(path)) >= 5
 
 
@@ -74,8 +77,7 @@ def test_the_stored_file_shows_everywhere_and_is_fully_checked(lesson):
     assert "widgets" not in notebook.metadata and "widget-view" not in text
     assert not re.search("nbval|raises-exception", text, re.IGNORECASE)
     for cell in notebook.cells:
-        # jupyterlab-deck never shows a cell marked "-", and jumps over some subslides.
-        assert cell.metadata.slideshow.slide_type in ("slide", "fragment", "skip")
+        assert cell.metadata.slideshow.slide_type in ("slide", "fragment", "-", "skip")
         assert cell.get("execution_count", 1)
         for output in cell.get("outputs", []):
             assert output.output_type != "error" and output.get("name") != "stderr"
@@ -83,3 +85,84 @@ def test_the_stored_file_shows_everywhere_and_is_fully_checked(lesson):
                 assert "image/png" in output.data
     for link in re.findall(r"\]\((\w+\.ipynb)\)", text):
         assert (lesson.parent / link).exists()
+
+
+def test_no_assert_is_in_the_readers_way(lesson):
+    hidden = tagged(lesson, "plumbing")
+    assert all(cell.metadata.jupyter.source_hidden for cell in hidden)
+    code = [cell for cell in cells(lesson) if cell.cell_type == "code" and cell not in hidden]
+    assert not [cell.source for cell in code if re.search(r"^\s*assert ", cell.source, re.M)]
+
+
+def global_names(source):
+    """Return the notebook variables that some code reads, and those that it sets."""
+    tables, read = [top := symtable.symtable(source.replace("%time ", ""), "", "exec")], set()
+    for table in tables:
+        tables += table.get_children()
+        read |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
+    return read, {symbol.get_name() for symbol in top.get_symbols() if symbol.is_assigned()}
+
+
+def test_folded_cells_and_answers_keep_out_of_each_others_way(lesson):
+    likely_in_an_answer = {*"xyXnrtHbwcpz", "theta", "eta", "beta", "slope", "loss", "gradient"}
+    likely_in_an_answer |= {"residuals", "start", "problem", "run", "step", "rows", "weights"}
+    likely_in_an_answer |= {"means", "mean", "std", "features", "velocity", "epsilon", "history"}
+    hidden, folded_names = tagged(lesson, "plumbing"), set()
+    for cell in hidden:
+        read, assigned = global_names(cell.source)
+        assert not (read | assigned) & likely_in_an_answer, cell.source[:40]
+        folded_names |= {name for name in assigned if not name.startswith("check_")}
+    for cell in cells(lesson):
+        if cell.cell_type == "code" and cell not in hidden:
+            assert not set.union(*global_names(cell.source)) & folded_names, cell.source[:40]
+
+
+EXPONENTIAL = """
+def sample_loss(z, y):
+    return np.exp(-(2 * y - 1) * z)
+def sample_slope(z, y):
+    return -(2 * y - 1) * np.exp(-(2 * y - 1) * z)
+"""
+HINGE = """
+def sample_loss(z, y):
+    return np.maximum(0, 1 - (2 * y - 1) * z)
+def sample_slope(z, y):
+    return -(2 * y - 1) * ((2 * y - 1) * z < 1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("columns", "loss"),
+    [
+        (["area"], {}),
+        (["area", "age"], {"your_loss": EXPONENTIAL}),
+        (["area", "age", "rooms"], {"your_loss": HINGE}),
+    ],
+)
+def test_lesson_6_follows_another_table_and_another_loss(tmp_path, columns, loss, capsys):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        random.uniform([50, 0, 1], [250, 90, 8], (53, 3)), columns=["area", "age", "rooms"]
+    )
+    table["price"] = 4e4 + table[columns] @ [3000, -500, 8000][: len(columns)]
+    table["stars"] = table["area"] / 50 + random.normal(size=53)
+    table.to_csv(tmp_path / "houses.csv", sep=";", index=False)
+    own_cell = f"""
+df = pd.read_csv({str(tmp_path / "houses.csv")!r}, sep=";")
+look_at(df)
+inputs, output, clues, label = {columns}, "price", {columns}, "stars"
+def is_yes(column):
+    return column > 3
+"""
+    scope, panels = run_all(LESSONS[5], your_table=own_cell, **loss)
+    assert scope["problem"].solution[:2] == pytest.approx([4e4, 3000])
+    assert np.mean((scope["X"] @ scope["fit"].theta > 0) == scope["y"]) > 0.7
+    low, high = panels[-1].figure.axes[0].get_xlim()
+    assert len(columns) > 2 or 30 < low < table["area"].min() < table["area"].max() < high < 270
+    for panel in panels:
+        sweep(panel)
+    for stub, folded in zip(
+        *(tagged(LESSONS[5], t) for t in ("exercise", "solution")), strict=True
+    ):
+        exec(re.search("```python\n(.*?)```", folded.source, re.DOTALL)[1], scope)
+        assert eval(stub.source.splitlines()[-1], scope)

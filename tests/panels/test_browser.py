@@ -148,4 +148,4 @@ def test_a_progress_line_leaves_nothing(tmp_path):
         output = lab.page.locator(".jp-OutputArea").first
         expect(output).to_contain_text("Interrupt to stop")
         expect(lab.page.locator(".jp-OutputArea").nth(1)).to_contain_text("done")
-        assert not output.inner_text().strip() and output.bounding_box()["height"] < 5
+        assert not output.inner_text().strip() and not output.locator("[data-mime-type]").count()
