@@ -18,6 +18,7 @@ NUDGES = 6  # random roundings of theta, of which the worst is about the worst p
 # In float32 steps, the error that the comparison puts down to rounding:
 HIDDEN_FLOAT32 = 1.5  # always, since a function may round where we cannot see it
 SEEN_FLOAT32 = 100  # with float32 data, whose sum over 100,000 rows is off by this much
+TYPICAL_ROUNDING = SINGLE / 4  # of one number in float32: half of the worst, which is half a step
 BORDERLINE = 2.5  # times that error: too much to pass, too little to call wrong
 
 
@@ -99,7 +100,7 @@ class Comparison:
         slope = ladder.measure(yours, slack)
         # A small slope is what is left of terms this large, which have been rounded too.
         cancelled = math.sqrt(ladder.curvature() * abs(self.loss))
-        rounding = 0.0 if slope.allows(yours) else slack + SINGLE / 4 * cancelled
+        rounding = 0.0 if slope.allows(yours) else slack + TYPICAL_ROUNDING * cancelled
         allowance, gap = MARGIN * slope.error + rounding, abs(yours - slope.value)
 
         slight = gap < SOUND * abs(slope.value) or abs(slope.value) < MARGIN * allowance

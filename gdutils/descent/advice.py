@@ -85,45 +85,55 @@ def advise(study: Study, run: Outcome) -> Work[Advice]:
         return Advice("method")
     if verdict.status == "out_of_steps" and len(run.losses) == 1:
         return Advice("too_few_steps")
+    if rest and rest.kind == "wrong_gradient":
+        return Advice("wrong_gradient", check=rest.check)
     if rest and rest.kind != "level":
-        return Advice(
-            "wrong_gradient" if rest.kind == "wrong_gradient" else "not_a_minimum", check=rest.check
-        )
+        return Advice("not_a_minimum")
     check = yield from study.check.get()
-    if (
-        check is not None and check.mistake != "scale"
-    ):  # a multiple of the gradient acts like another eta
-        yours, right = np.nan_to_num([(row.yours, row.right) for row in check.rows] or [(0, 0)]).T
-        return Advice("wrong_gradient", check=check, uphill=bool(yours @ right < 0))
+    # A multiple of the gradient only acts like another eta.
+    if check is not None and check.mistake != "scale":
+        agreement = np.nansum([row.yours * row.right for row in check.rows])
+        return Advice("wrong_gradient", check=check, uphill=bool(agreement < 0))
     # A run that has blown up says nothing about where it was going.
     blown_up = verdict.status == "diverged" and run.losses[-1] > run.losses[0]
     ahead = yield from study.terrain_below(run.thetas[0 if blown_up else -1])
     if ahead.bottomless:
         return Advice("no_minimum")
     findings = yield from study.findings(run.eta)
-    if (best := findings.best) is None:
+    if findings.best is None:
         return _without_a_plan(study.setup, run, findings)
-    setup, minimum = study.setup, ahead.minimum if ahead.minimum and ahead.minimum.rank else None
+    minimum = ahead.minimum if ahead.minimum and ahead.minimum.rank else None
+    return (yield from _on_the_rate(study, run, findings, minimum, check))
+
+
+def _on_the_rate(
+    study: Study, run: Outcome, findings: Findings, minimum: Minimum | None, check: Check | None
+) -> Work[Advice]:
+    """Advise on a run whose functions are sound, so that only its settings can be at fault."""
+    setup, best = study.setup, findings.best
+    assert best is not None
     cannot_settle = setup.plain and minimum and minimum.curvatures(run.eta)[0] >= 2
-    failed = verdict.status != "out_of_steps" or cannot_settle
-    if failed:
+    if run.verdict.status == "out_of_steps" and not cannot_settle:
+        advice = yield from _while_falling(study, run, best, minimum)
+        advice = _with_valley(setup, run, best, minimum, advice)
+        if advice.rescalable:
+            advice = advice._replace(cause="scaling")
+        elif advice.condition and advice.cause != "eta_too_small":
+            advice = advice._replace(cause="narrow_valley")
+        if advice.n_iters > setup.most_advised:
+            advice = advice._replace(eta=None)
+    else:
         advice = _after_failure(setup, run, best)._replace(check=check)
+        advice = _with_valley(setup, run, best, minimum, advice)
         if run.eta.max() >= findings.limit * (1 - motion.ROUNDING):
             limits = yield from limits_for(study, run.eta)
             advice = advice._replace(limits=limits, exact_limits=findings.local_limit)
-    else:
-        advice = yield from _while_falling(study, run, best, minimum)
-    if minimum and findings.minimum and advice.eta is best.eta and minimum is not findings.minimum:
-        advice = advice._replace(
-            elsewhere=bool(minimum.error(findings.minimum.theta, setup.start) > NEARLY)
-        )
-    advice = _with_valley(setup, run, best, minimum, advice)
-    if advice.condition and not failed and (advice.rescalable or advice.cause != "eta_too_small"):
-        advice = advice._replace(cause="scaling" if advice.rescalable else "narrow_valley")
-    too_long = advice.n_iters > setup.most_advised
-    if failed and advice.eta is not None and (advice.rescalable or too_long):
-        return advice._replace(n_iters=min(FIRST_LOOK, setup.most_advised))
-    return advice._replace(eta=None) if too_long else advice
+        if advice.eta is not None and (advice.rescalable or advice.n_iters > setup.most_advised):
+            advice = advice._replace(n_iters=min(FIRST_LOOK, setup.most_advised))
+    if advice.eta is best.eta and minimum and findings.minimum:
+        apart = minimum.error(findings.minimum.theta, setup.start)
+        advice = advice._replace(elsewhere=bool(apart > NEARLY))
+    return advice
 
 
 def _without_a_plan(setup: Setup, run: Outcome, findings: Findings) -> Advice:

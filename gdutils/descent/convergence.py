@@ -94,7 +94,7 @@ class Descent:
         rest, losses = self.rest_at(step), history.losses(step)
         if rest and rest.kind == "minimum":
             return Verdict("converged", rest)
-        if rest and (n_iters > step or rest is self._settled and history.taken == step):
+        if rest and history.ended and step == history.taken:
             return Verdict("stuck", rest)
         if not step or n_iters > step:
             return Verdict("out_of_steps", exhausted=n_iters > step)
@@ -125,7 +125,10 @@ class Descent:
         """A rise or a standstill may be passing, so carry the run on and see."""
         history = self.history
         horizon = min(step + LOOK_AHEAD, self.setup.most_steps)
-        yield from self.advance(horizon)
+        try:
+            yield from self.advance(horizon)
+        except Exception:  # the student did not ask for these steps, so must not lose the run
+            return Verdict("out_of_steps")
         thetas, losses = history.thetas(horizon), history.losses(horizon)
         if rest:
             stays = rest.kind == "wrong_gradient" or not motion.is_speeding_up(thetas[step:])

@@ -61,16 +61,16 @@ class Run:
             self._advice = yield from advise(self.study, self.outcome)
         return self._advice
 
+    def is_outdated(self) -> bool:
+        """Tell whether the student's functions no longer are those that made this run."""
+        with np.errstate(all="ignore"):
+            return self.study.setup.has_changed(self.outcome.eta, self.outcome.thetas)
+
     @property
     def advice(self) -> Advice:
         """The findings, as data."""
-        with np.errstate(all="ignore"):
-            if (
-                self._advice is None
-                and self.status != "converged"
-                and self.study.setup.has_changed()
-            ):
-                return Advice("changed")
+        if self._advice is None and self.status != "converged" and self.is_outdated():
+            return Advice("changed")
         return finish(self.work_out_advice())
 
     @property

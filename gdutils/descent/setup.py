@@ -75,26 +75,27 @@ class Setup:
             raise InputError("method must be a generator: it should yield each theta.")
         return (seen.flatten(theta, "The method") for theta in thetas)
 
-    def has_changed(self) -> bool:
-        """Tell whether the student's functions now give other answers, as after an edit."""
+    def has_changed(self, eta: Array, thetas: Array) -> bool:
+        """Tell whether the student's functions have been edited since they made this run."""
         if self.foreseeable:
             return False
+        taken = thetas[:0] if self.plain else thetas[1 : SAMPLE_STEPS + 1]
 
-        def alike(one: list[Array], other: list[Array]) -> Any:
-            return np.array([a.tobytes() == b.tobytes() for a, b in zip(one, other, strict=True)])
+        def sample() -> list[bytes]:
+            answers = self._take_sample()
+            return [*answers, np.array(list(islice(self.walk(eta), len(taken)))).tobytes()]
 
-        now = self._take_sample()
-        same = alike(now, self._sample)
+        before, now = [*self._sample, taken.tobytes()], sample()
         # A random function gives new answers every time, which is no change.
-        return not same.all() and bool((~same & alike(now, self._take_sample())).any())
+        return now != before and any(
+            a != b == c for a, b, c in zip(before, now, sample(), strict=True)
+        )
 
-    def _take_sample(self) -> list[Array]:
+    def _take_sample(self) -> list[bytes]:
         nearby = self.start + SAMPLE_SHIFT * np.maximum(np.abs(self.start), 1)
         # At the start a faulty gradient must raise now, and not pass for divergence later.
         sample = [*self.objective.probe_both(nearby), *self.objective.both(self.start)]
-        if not self.plain:
-            sample.append(list(islice(self.walk(self.rates.opening), SAMPLE_STEPS)))
-        return [np.asarray(part) for part in sample]
+        return [np.asarray(part).tobytes() for part in sample]
 
     def _loss_at_start(self) -> float:
         try:

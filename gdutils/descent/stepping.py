@@ -29,6 +29,7 @@ class Loop:
         self._objective.loss(setup.start)
         self._calls_seen = self._objective.loss_calls
         self._thetas = setup.walk(eta)
+        self._error: Exception | None = None
         self.exhausted = False
 
     def block_size(self, first: int) -> int:
@@ -37,6 +38,15 @@ class Loop:
 
     def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         """Fill rows from `first` up to `stop`, and return the row after the last one filled."""
+        if self._error:  # a generator that has raised would only seem to have ended
+            raise self._error
+        try:
+            return self._fill(rows, losses, first, stop, deadline)
+        except Exception as error:
+            self._error = error
+            raise
+
+    def _fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         objective, flat, filled = self._objective, rows[:, :-1], first
         if objective.loss_calls != self._calls_seen:
             objective.loss(flat[first - 1])  # the gradient may reuse what the loss last worked out

@@ -21,7 +21,6 @@ MOST_STEPS = 20_000  # in all the trials together. Calls, not seconds, so every 
 MOST_NUMBERS = 10_000_000  # in all their histories, which allows a large model fewer steps
 BELOW, ABOVE = 1000, 100  # how far the rates reach from those that the loss suggests
 LIMIT_STEPS = 300  # enough for the error to grow 400-fold at a rate 1% beyond the limit
-SECOND_CHANCE = 4  # times as many
 HALVINGS = 7  # of the gap between two rates, which gives the limit to 1%
 SAFE = 0.9  # of the limit: further up, the steepest direction is slow to calm down
 MOST_SAMPLES = 256  # of a history, from which to read how fast its error shrinks
@@ -159,10 +158,10 @@ class Race:
             return False
         history, before = trial.history, trial.history.taken
         try:
-            for _ in () if motion.has_exploded(history.losses(before)) else trial.advance(length):
+            for _ in trial.advance(length):
                 yield f"Trying eta = {rate:.2g}."
                 if motion.has_exploded(history.losses(length)):
-                    break
+                    history.end_at(history.taken)
         except Exception:  # we chose this rate, so the student's code is free to fail at it
             self._trials[rate] = None
             return False
@@ -191,9 +190,8 @@ class Race:
         history, minimum = trial.history, self._minimum
         step, loss = history.taken, self._score(rate)[1]
         if rest := trial.rest_at(step):
-            return Plan(
-                history.eta, round_up(step), loss, arrives=True
-            ), rest.sole_minimum or minimum
+            minimum = rest.sole_minimum or minimum
+            return Plan(history.eta, round_up(step), loss, arrives=True), minimum
         needed = math.inf
         if minimum and minimum.rank:
             needed = steps_to_arrive(self._setup, history.eta, history.thetas(step), minimum)
@@ -202,26 +200,19 @@ class Race:
         return Plan(history.eta, round_up(needed), minimum.loss, arrives=True), minimum
 
     def _limit(self, best: float, rates: list[float], minimum: Minimum | None) -> Work[float]:
-        """Return the largest rate that works, going up from the best one."""
+        """Return the last rate that works, going up from the best one."""
         local, must_settle = self._local_limit(minimum), self._score(best)[0] < math.inf
         length = min(LIMIT_STEPS, MOST_NUMBERS // self._setup.start.size // (2 * HALVINGS))
         good = best
-
-        def works(rate: float) -> Work[bool]:
-            # A method with memory may swing for long before it settles, so it gets a second chance.
-            if (yield from self._works(rate, length, must_settle)):
-                return True
-            patient = must_settle and not self._setup.plain and self._budget > 0
-            return patient and (yield from self._works(rate, SECOND_CHANCE * length, must_settle))
-
         for bad in [SAFE * local] if local < math.inf else [r for r in rates if r > best]:
-            if bad > good and not (yield from works(bad)):
+            if bad > good and not (yield from self._works(bad, length, must_settle)):
                 break
             good = max(good, bad)
         else:
             return local
         for _ in range(HALVINGS):
             middle = rounded(math.sqrt(good * bad), 3)
-            good, bad = (middle, bad) if (yield from works(middle)) else (good, middle)
+            works = yield from self._works(middle, length, must_settle)
+            good, bad = (middle, bad) if works else (good, middle)
             self._trials.pop(middle, None)  # its history is not needed again
         return rounded(good, 3)

@@ -159,7 +159,7 @@ def _limit(setup: Setup, advice: Advice) -> str:
         return "No one of the rates can be lowered enough while the others stay as they are."
     limits = _rates(setup, advice.limits, limit_text)
     if not advice.exact_limits:
-        return f"In trials, the largest eta that worked was about {limits}."
+        return f"In trials at rising rates, eta stopped working at about {limits}."
     if len(advice.limits) == 1:
         return f"The largest stable eta is just under {limits}."
     return f"With the other rates as they are, the largest stable eta is just under {limits}."

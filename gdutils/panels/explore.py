@@ -215,7 +215,7 @@ class Explorer(Panel):
     def _descent_for_sliders(self) -> Descent:
         """Reuse what has been measured and the steps already taken, as far as they still hold."""
         setup, eta = self._study.setup, self._rates.eta_for([slider.value for slider in self.etas])
-        if self._choices() != self._studied_for or setup.has_changed():
+        if self._choices() != self._studied_for or self._run.is_outdated():
             start = (
                 np.array([slider.value for slider in self.starts]) if self.starts else setup.start
             )

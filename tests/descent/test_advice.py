@@ -1,6 +1,7 @@
 """A run names its trouble, and doing what it says works."""
 
 import math
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -449,3 +450,30 @@ def test_a_minimum_at_a_zero_that_rounding_blurs(offset):
     )
     for tol in (0, 1e-8):
         assert gd.descend(problem, 0.7, 0.3, 200, tol=tol).status == "converged"
+
+
+def test_a_method_is_not_run_behind_the_students_back(base):
+    seen = []
+
+    def recording(gradient, theta, eta):
+        for new in gd.steps(gradient, theta, eta):
+            seen.append(new)
+            yield new
+
+    run = gd.descend(base, [0, 0], 0.01, 20, method=recording)
+    assert np.array_equal(seen, run.thetas[1:])
+
+
+def test_an_error_in_steps_that_were_not_asked_for_loses_nothing(base):
+    def brittle(gradient, theta, eta):
+        yield from islice(gd.steps(gradient, theta, eta), 5)
+        raise RuntimeError
+
+    assert len(gd.descend(base, [0, 0], 1, 5, method=brittle).losses) == 6
+
+
+def test_a_changed_method_is_noticed(base):
+    factor = [1]
+    run = gd.descend(base, [0, 0], 0.01, 9, method=lambda g, t, e: gd.steps(g, t, factor[0] * e))
+    factor[0] = 2
+    assert run.cause == "changed"

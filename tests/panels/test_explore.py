@@ -72,8 +72,9 @@ def test_steps_contours_and_advice_are_reused(base):
     # Every move looks at the present functions, and at the ground where the run ends.
     overhead = calls_for(panel.n_iters, 50)
     assert overhead <= 13 and calls_for(panel.n_iters, 5) == overhead
-    assert calls_for(panel.n_iters, 110) <= overhead + 10 + 4
-    assert calls_for(panel.eta, 0.002) <= overhead + 111 + 8
+    per_block = 3  # one call to resume, and two to look for convergence
+    assert calls_for(panel.n_iters, 110) <= overhead + 10 + 2 * per_block
+    assert calls_for(panel.eta, 0.002) <= overhead + 111 + 3 * per_block
 
 
 def test_a_move_never_reads_the_data_again(quadratic):
