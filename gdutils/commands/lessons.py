@@ -2,29 +2,28 @@
 
 from pathlib import Path
 
+from gdutils.commands.files import write_new
+from gdutils.commands.homework import for_students, notebook_bytes
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the lessons inside the package; a checkout has them beside it.
+NOTEBOOKS = (_PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent) / "notebooks"
+START_PAGE = NOTEBOOKS / "start_here.ipynb"
+
 
 def lessons() -> list[Path]:
     """Return the lessons in order: the notebooks whose names start with a two-digit number."""
-    package = Path(__file__).parent.parent
-    # A wheel carries the lessons inside the package; a checkout has them beside it.
-    home = package if (package / "notebooks").is_dir() else package.parent
-    return sorted((home / "notebooks").glob("[0-9][0-9]_*.ipynb"))
+    return sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
 
 
-def copy_lessons(folder: Path) -> None:
-    """Copy the lessons that `folder` lacks. Nothing there is ever overwritten."""
+def copy_lessons(folder: Path, solutions: bool = True) -> None:
+    """Copy the notebooks that `folder` lacks. Nothing there is ever overwritten."""
     folder.mkdir(parents=True, exist_ok=True)
-    for lesson in lessons():
-        target = folder / lesson.name
+    caution = "" if solutions else ", with any solutions that it has"
+    for path in [*lessons(), START_PAGE]:
+        content = path.read_bytes() if solutions else notebook_bytes(for_students(path, solutions))
         try:
-            file = target.open("xb")
+            write_new(folder / path.name, content)
+            print(f"copied {path.name}", flush=True)
         except FileExistsError:
-            print(f"kept your {lesson.name}", flush=True)
-            continue
-        try:
-            with file:
-                file.write(lesson.read_bytes())
-        except BaseException:
-            target.unlink()  # half a lesson would be kept as the student's own next time
-            raise
-        print(f"copied {lesson.name}", flush=True)
+            print(f"kept your {path.name}{caution}", flush=True)

@@ -1,27 +1,29 @@
-"""run.py, the built packages, and the command that hands the lessons out."""
+"""The built packages, and the commands that hand the lessons out and open them."""
 
-import os
+import re
 import shutil
 import subprocess
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from jupyterlab.labapp import LabApp
 
 import gdutils
-import run
+from gdutils.commands.lessons import START_PAGE
 from gdutils.commands.main import main
-from tests.lessons.running import LESSONS, ROOT
+from tests.lessons.running import LESSONS, ROOT, cells
 
-NAMES = [lesson.name for lesson in LESSONS]
+NOTEBOOKS = [*LESSONS, START_PAGE]
+NAMES = [path.name for path in NOTEBOOKS]
 
 
 def test_copy_keeps_a_students_work(tmp_path, capsys):
     folder = tmp_path / "my course" / "week 1"
     main(["copy", str(folder)])
-    assert [(folder / name).read_bytes() for name in NAMES] == [p.read_bytes() for p in LESSONS]
+    assert [(folder / name).read_bytes() for name in NAMES] == [p.read_bytes() for p in NOTEBOOKS]
     (folder / NAMES[0]).write_text("mine")
     (folder / NAMES[1]).unlink()
     capsys.readouterr()
@@ -38,18 +40,65 @@ def test_an_unwritable_folder_gets_one_line(tmp_path):
     assert len(done.stderr.splitlines()) == 1 and "cannot write" in done.stderr
 
 
-@pytest.mark.parametrize(("named", "folder"), [([], "gdutils-lessons"), (["here"], "here")])
-def test_lab_opens_the_folder_with_jupyters_own_defaults(tmp_path, monkeypatch, named, folder):
-    launches = []
+@pytest.fixture
+def launches(tmp_path, monkeypatch):
+    """Each start of JupyterLab, as its folder and its arguments."""
+    started = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        LabApp,
-        "launch_instance",
-        lambda argv: launches.append((argv, sorted(os.listdir()))),  # noqa: PTH208
-    )
-    main(["lab", *named, "--port", "8899"])
-    assert launches == [(["--port", "8899"], NAMES)]
+    monkeypatch.setattr(LabApp, "launch_instance", lambda argv: started.append((Path.cwd(), argv)))
+    return started
+
+
+@pytest.mark.parametrize(
+    ("typed", "folder", "options"),
+    [
+        ("--port 8899", "gdutils-lessons", "--port 8899"),
+        ("here --port 8899", "here", "--port 8899"),
+        ("--port 8899 here", "here", "--port 8899"),
+        ("--port=8899 --no-browser here -y", "here", "--port=8899 --no-browser -y"),
+    ],
+)
+def test_lab_opens_the_folder_on_the_start_page(tmp_path, launches, typed, folder, options):
+    main(["lab", *typed.split()])
+    start = f"--LabApp.default_url=/lab/tree/{START_PAGE.name}"
+    assert launches == [(tmp_path / folder, [*options.split(), start])]
     assert [path.name for path in tmp_path.iterdir()] == [folder]
+    assert sorted(path.name for path in (tmp_path / folder).iterdir()) == NAMES
+
+
+def test_lab_leaves_the_users_own_choice_of_page(launches):
+    main(["lab", "--LabApp.default_url=/doc"])
+    assert launches[0][1] == ["--LabApp.default_url=/doc"]
+
+
+def test_lab_does_not_pretend_to_drop_solutions(tmp_path, launches):
+    with pytest.raises(SystemExit, match="Give it to copy"):
+        main(["lab", "--without-solutions", "homework"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_lab_opens_a_notebook_and_copies_nothing(tmp_path, launches):
+    with pytest.raises(SystemExit, match="no notebook mine.ipynb"):
+        main(["lab", "mine.ipynb"])
+    (tmp_path / "mine.ipynb").touch()
+    main(["lab", "mine.ipynb"])
+    assert launches == [(tmp_path, [str(tmp_path / "mine.ipynb")])]
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_the_start_page_links_every_lesson_by_its_title():
+    links = re.findall(r"\[(.*?)\]\((.*?)\)", cells(START_PAGE)[0].source)
+    assert links == [(cells(p)[0].source.splitlines()[0].lstrip("# "), p.name) for p in LESSONS]
+
+
+@pytest.mark.parametrize(
+    ("name", "module"), [("site", "jupyterlite_pyodide_kernel"), ("handouts", "latex2mathml")]
+)
+def test_a_missing_extra_is_named(tmp_path, monkeypatch, name, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(SystemExit, match=rf'pip install "gdutils\[{name}\]"'):
+        main([name, str(tmp_path / "out")])
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(("flag", "shown"), [("--version", gdutils.__version__), ("--help", "lab")])
@@ -83,21 +132,4 @@ def test_the_packages_carry_the_lessons_and_no_litter(tmp_path):
     )
     assert sorted(path.name for path in (tmp_path / "site/out").iterdir()) == NAMES
     assert (tmp_path / "site/gdutils/lesson.mplstyle").exists()
-
-
-def test_run_installs_once_and_retries_a_failure(tmp_path, monkeypatch):
-    for name in ("pyproject.toml", "requirements.txt", "python"):
-        (tmp_path / name).touch()
-    places = {"ROOT": tmp_path, "PYTHON": tmp_path / "python", "STAMP": tmp_path / "stamp"}
-    for name, path in places.items():
-        monkeypatch.setattr(run, name, path)
-    pip_codes = [1, 0, 0]
-    monkeypatch.setattr(subprocess, "call", lambda c, **_: pip_codes.pop(0) if "pip" in c else 0)
-    with pytest.raises(SystemExit, match="install failed"):
-        run.install()
-    run.install()
-    run.install()
-    assert pip_codes == [0]
-    (tmp_path / "pyproject.toml").write_text("changed")
-    run.install()
-    assert pip_codes == []
+    assert (tmp_path / "site/gdutils/commands/site.js").exists()
