@@ -17,3 +17,10 @@ for (const row of panel.querySelectorAll(".gd-row:has(.widget-readout)")) {
 }
 panel.querySelectorAll(".widget-play button").forEach((button, j) =>
   button.setAttribute("aria-label", ["Play or pause", "Back to the start", "Repeat"][j % 3]));
+// On a slide, a clicker's keys turn the page. A slider would take them for itself.
+panel.addEventListener("keydown", (event) => {
+  if (!["PageUp", "PageDown"].includes(event.key) || !panel.closest(".jp-Deck")) return;
+  event.stopPropagation();
+  event.preventDefault();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", event));
+}, { capture: true });
