@@ -10,6 +10,10 @@ RIGHT = np.array([1.0, -2, 5])
 x, r = np.arange(9.0), 7.0  # left over from other cells
 
 
+def nine():
+    return x
+
+
 def said(judge, answer, capsys):
     mark = gd.exercise(judge)(answer)
     text = capsys.readouterr().out
@@ -26,7 +30,7 @@ def said(judge, answer, capsys):
         (RIGHT + 1, "too large by 1"),
         (RIGHT * [1, 0, 1], "in part: result[1]. There it is zero"),
         (RIGHT**2 + 1, "no single factor"),
-        (RIGHT[:, None], "shape (3, 1), not (3,)"),
+        (RIGHT[:, None], "shape (3, 1), not an array of shape (3,)"),
     ],
 )
 def test_a_pattern_is_named_beside_the_values(got, words):
@@ -86,7 +90,11 @@ def test_a_leftover_variable_is_named(capsys):
     def judge(predict):
         gd.expect(predict(RIGHT), RIGHT + RIGHT**2)
 
-    assert "reads x, a variable left over" in said(judge, lambda new_x: new_x + x**2, capsys)
+    def predict(new_x):
+        return new_x + x**2
+
+    assert "reads x, a variable left over" in said(judge, predict, capsys)
+    assert "calls nine, which reads the x" in said(judge, lambda x: x + nine(), capsys)
     assert "never uses its argument new_x" in said(judge, lambda new_x: r + 1, capsys)
 
 
@@ -117,3 +125,57 @@ def test_a_report_is_shown_without_a_second_verdict(capsys):
             raise AssertionError(report)
 
     assert said(judge, lambda t: -np.cos(t), capsys).startswith("Not yet. Yours has the opposite")
+
+
+TABLE = np.array([[1.0, 2, 0], [3, 5, 4]])
+
+
+def caret(A, v):
+    return A @ v ^ 2
+
+
+def star(A, v):
+    return A * v**2
+
+
+def brackets(A, v):
+    return (A @ v) ** 2
+
+
+def thrown_away(A, v):
+    np.square(v)
+    return A @ v
+
+
+def too_late(A, v):
+    result = A @ v
+    v = v * v
+    return result
+
+
+def wrong_name(A, v):
+    squares = v**2
+    return A @ v + 0 * squares[0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (caret, "`**`"),
+        (star, "sum along axis 1 would be right"),
+        (star, "`A @ v ** 2`"),
+        (brackets, "`A @ v ** 2`"),
+        (thrown_away, "`v = np.square(v)`"),
+        (too_late, "the order of"),
+        (wrong_name, "What would `squares` do?"),
+    ],
+)
+def test_one_slip_is_found_by_mending_it(answer, words, capsys):
+    def judge(answer):
+        gd.expect(answer(TABLE, RIGHT), TABLE @ RIGHT**2)
+
+    assert words in said(judge, answer, capsys)
+
+
+def test_arguments_that_come_back_unchanged(capsys):
+    assert "unchanged" in said(judge_step, lambda theta, eta: theta, capsys)

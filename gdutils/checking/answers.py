@@ -2,16 +2,16 @@
 
 import copy
 import inspect
-import io
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
 from contextvars import ContextVar
 from functools import wraps
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdutils.checking.mistakes import Case, case_of, find_pattern
+from gdutils.checking.repairs import find_repair
 from gdutils.checking.report import Check
 from gdutils.checking.wording import ANSWER, describe
 from gdutils.support.arrays import Array
@@ -20,7 +20,6 @@ from gdutils.support.introspection import (
     describe_error,
     globals_read,
     holds_dots,
-    rebound,
     unused_arguments,
 )
 from gdutils.support.parameters import ArrayForm
@@ -57,13 +56,19 @@ class Expectation:
                 self.call = attempt.last_call
             attempt.expectations.append(self)
         elif not self.gives(self.right):
-            raise AssertionError(_difference([self]))
+            raise AssertionError(_listed_mistake([self]) or _difference([self]))
 
     def gives(self, wanted: Any) -> bool:
         """Tell whether the answer gave this result."""
-        if self.numbers is None or self.numbers.shape != np.shape(wanted):
-            return False
-        return bool((np.abs(self.numbers - wanted) <= self._allowance(wanted)).all())
+        return self.numbers is not None and self._matches(self.numbers, wanted)
+
+    def is_right(self, numbers: Array) -> bool:
+        """Tell whether some other result would have been right."""
+        return self._matches(numbers, self.right)
+
+    def _matches(self, numbers: Array, wanted: Any) -> bool:
+        same_shape = np.shape(numbers) == np.shape(wanted)
+        return same_shape and bool((np.abs(numbers - wanted) <= self._allowance(wanted)).all())
 
     def case(self, base: Array | float = 0.0) -> Case:
         """Set the result beside the right one, both measured from `base`."""
@@ -128,60 +133,97 @@ class Attempt:
         choked_on_dots = isinstance(error, TypeError | ValueError) and holds_dots(self._answer)
         if isinstance(error, _NotAttempted) or choked_on_dots:
             return ANSWER["not_attempted"]
-        if leftover := self._leftover():
-            return f"Not yet. {leftover}"
-        if self._failed:
-            return f"Not yet. {_difference(self.expectations)}"
-        assert error is not None
-        if isinstance(error, AssertionError):
-            said = error.args[0] if error.args else ANSWER["bare"]
-            return f"Not yet. {said.details if isinstance(said, Check) else said}"
-        lines = [f"Not yet. Your answer raised {describe_error(error, self._answer)}"]
+        listed = _listed_mistake(self.expectations) if self._failed else None
+        repair = None
+        if inspect.isfunction(self._answer):
+            repair = find_repair(self._answer, lambda edited: Attempt(self._judge, edited).right)
+        # These two are causes behind what a listed mistake describes.
+        if repair and repair.kind in ("leftover", "discarded"):
+            return f"Not yet. {ANSWER[repair.kind].format(**repair._asdict())}"
+        if outside := self._outside_data():
+            return f"Not yet. {outside}"
+        if listed or isinstance(error, AssertionError) and not self._failed:
+            return f"Not yet. {listed or self._assertion()}"
+        lines = [_difference(self.expectations) if self._failed else self._exception()]
+        if repair:
+            lines.append(ANSWER[repair.kind].format(**repair._asdict()))
+        return "Not yet. " + "\n".join(lines)
+
+    def _assertion(self) -> str:
+        said = self._error.args[0] if self._error and self._error.args else ANSWER["bare"]
+        return said.details if isinstance(said, Check) else str(said)
+
+    def _exception(self) -> str:
+        assert self._error is not None
+        lines = [f"Your answer raised {describe_error(self._error, self._answer)}"]
         if self.last_call and self.last_call.result is None:
             lines.append(f"The call was {_shown(self.last_call)}.")
+        if isinstance(self._error, UnboundLocalError):
+            lines.append(ANSWER["unbound"])
         return "\n".join(lines)
 
-    def _leftover(self) -> str:
-        """Look for a variable from outside that the answer reads in place of an argument."""
-        answer = self._answer
-        if not inspect.isfunction(answer):
+    def _outside_data(self) -> str:
+        """Look for the notebook's data standing in for an argument, directly or in a helper."""
+        if not inspect.isfunction(self._answer):
             return ""
-        outside = [
-            n for n, value in globals_read(answer).items() if _real_numbers(value) is not None
-        ]
-        for name in outside:
-            for argument in argument_names(answer):
-                with redirect_stdout(io.StringIO()):
-                    if Attempt(self._judge, rebound(answer, name, argument)).right:
-                        return ANSWER["leftover"].format(name=name, argument=argument)
-        unused = unused_arguments(answer)
-        if outside and unused:
-            return ANSWER["unused"].format(names=", ".join(outside), argument=unused[0])
-        return ""
+        read, unused = globals_read(self._answer), unused_arguments(self._answer)
+        for name, helper in read.items():
+            if inspect.isfunction(helper):
+                for argument in sorted({*argument_names(self._answer)} & {*globals_read(helper)}):
+                    return ANSWER["helper"].format(helper=name, argument=argument)
+        data = [name for name, value in read.items() if _real_numbers(value) is not None]
+        return (
+            ANSWER["unused"].format(names=", ".join(data), argument=unused[0])
+            if data and unused
+            else ""
+        )
+
+
+def _listed_mistake(cases: list[Expectation]) -> str | None:
+    """Return the feedback for a listed mistake that fits every case which lists it."""
+    failed = next(case for case in cases if not case.gives(case.right))
+    for feedback in failed.mistakes:
+        if all(case.gives(case.mistakes[feedback]) for case in cases if feedback in case.mistakes):
+            return feedback
+    return None
 
 
 def _difference(cases: list[Expectation]) -> str:
     """Explain how results differ from the right ones. What is said holds for every case."""
     failed = next(case for case in cases if not case.gives(case.right))
-    for feedback in failed.mistakes:
-        if all(case.gives(case.mistakes[feedback]) for case in cases if feedback in case.mistakes):
-            return feedback
-    fact = ""
-    for case in cases:
-        if case.numbers is None:
-            return ANSWER["none" if case.got is None else "kind"].format(got=sketch(case.got))
-        if not fact and case.numbers.shape != case.right.shape:
-            failed = case
-            fact = ANSWER["shape"].format(got=case.numbers.shape, right=case.right.shape)
-    lines = [fact or _pattern(cases, failed) or ANSWER["differs"]]
+    if misshapen := [c for c in cases if c.numbers is None or c.numbers.shape != c.right.shape]:
+        failed = misshapen[0]
+    lines = [_shape(failed) if misshapen else _pattern(cases, failed) or ANSWER["differs"]]
     if failed.call:
         lines.append(f"  call:  {_shown(failed.call)}")
-    lines += [f"  yours: {sketch(failed.numbers)}", f"  right: {sketch(failed.right)}"]
+    lines += [
+        f"  yours: {sketch(failed.got if failed.numbers is None else failed.numbers)}",
+        f"  right: {sketch(failed.right)}",
+    ]
     return "\n".join(lines)
+
+
+def _shape(case: Expectation) -> str:
+    """Say how a result's form differs from the right one's."""
+    got, right = case.numbers, case.right
+    if case.got is None:
+        return ANSWER["none"]
+    if got is None:
+        parts = case.got if isinstance(case.got, tuple | list) and right.ndim == 1 else ()
+        arrays = [j for j, part in enumerate(parts) if isinstance(part, np.ndarray) and part.ndim]
+        return ANSWER["part"].format(j=arrays[0]) if arrays else ANSWER["kind"]
+    forms = [f"an array of shape {a.shape}" if a.ndim else "one number" for a in (got, right)]
+    fact = ANSWER["shape"].format(got=forms[0], right=forms[1])
+    for axis, reduce in product(range(got.ndim), (np.mean, np.sum)):
+        if case.is_right(reduce(got, axis=axis)):
+            return f"{fact} {ANSWER['reduce'].format(reduce=reduce.__name__, axis=axis)}"
+    return fact
 
 
 def _pattern(cases: list[Expectation], failed: Expectation) -> str:
     """Name a pattern in the results, or else in their change to an argument, as in a step."""
+    if failed.call and len(cases) > 1 and all(map(_returns_its_arguments, cases)):
+        return ANSWER["unchanged"]
     names = ArrayForm(max((case.right.shape for case in cases), key=np.prod)).names("result")
     views = [("Your result", [case.case() for case in cases])]
     for name in failed.call.arguments if failed.call else ():
@@ -201,6 +243,14 @@ def _pattern(cases: list[Expectation], failed: Expectation) -> str:
             return describe(pattern, names, subject, "the right one")
         said = said or describe(pattern, names, subject, "the right one")
     return said
+
+
+def _returns_its_arguments(case: Expectation) -> bool:
+    given = [_real_numbers(value) for value in case.call.arguments.values()] if case.call else []
+    flat = np.concatenate([[], *(np.ravel(numbers) for numbers in given if numbers is not None)])
+    return case.numbers is not None and np.array_equal(
+        case.numbers.ravel(), flat[: case.numbers.size]
+    )
 
 
 def _shown(call: Call) -> str:

@@ -14,12 +14,11 @@ ONE_BY_ONE = 100  # the most parameters that are all measured singly
 SAMPLE = 24  # beyond that: this many groups, and this many single components
 MOST_CALLS = 4800  # of a large model's loss, so that a check ends within 5,000
 CULPRITS = 3  # wrong components to find in a large model: enough to show a pattern
-NUDGES = 6  # random roundings of theta, of which the worst is about the worst possible
-# In float32 steps, the error that the comparison puts down to rounding:
-HIDDEN_FLOAT32 = 1.5  # always, since a function may round where we cannot see it
-SEEN_FLOAT32 = 100  # with float32 data, whose sum over 100,000 rows is off by this much
+NUDGES = 6  # random roundings of theta to float32, which a function may do where we cannot see
+WORST_NUDGE = 1.5  # times the largest of their effects: about the largest possible
+FLOAT32_SUMS = 100  # times one rounding: the error of a float32 sum over 100,000 rows
 TYPICAL_ROUNDING = SINGLE / 4  # of one number in float32: half of the worst, which is half a step
-BORDERLINE = 2.5  # times that error: too much to pass, too little to call wrong
+BORDERLINE = 2.5  # times the rounding allowed for: too much to pass, too little to call wrong
 
 
 class Comparison:
@@ -30,7 +29,7 @@ class Comparison:
         self._last_call = objective.loss_calls + MOST_CALLS // 2  # a check compares at two points
         self._random = np.random.default_rng(0)
         self.loss, self.yours = objective.both(theta)
-        self._slack = self._rounding() * (SEEN_FLOAT32 if float32 else HIDDEN_FLOAT32)
+        self._slack = self._rounding() * (FLOAT32_SUMS if float32 else 1)
         self.kinks: dict[tuple[int, ...], tuple[float, float]] = {}
         self.level: set[tuple[int, ...]] = set()  # the loss did not change along these
         self.borderline: set[tuple[int, ...]] = set()
@@ -69,7 +68,7 @@ class Comparison:
             nudge = SINGLE * self._random.uniform(-1, 1, self.theta.size)
             nudged = self._objective.gradient(self.theta * (1 + nudge))
             change = np.fmax(change, np.abs(nudged - self.yours))
-        return np.nan_to_num(change + SINGLE * np.abs(self.yours), posinf=0)
+        return np.nan_to_num(WORST_NUDGE * change + SINGLE * np.abs(self.yours), posinf=0)
 
     def _measure_all(self, parts: list[list[int]]) -> list[Row]:
         rows: list[Row] = []

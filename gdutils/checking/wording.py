@@ -32,8 +32,8 @@ GRADIENT = {
     "so there is no slope to compare. Try another theta.",
     "noise": "The slopes are too small to tell from noise: the loss is flat, jumpy or coarsely "
     "rounded here. Try float64 throughout, or another theta.",
-    "partly": "Nothing that could be measured is wrong, but the slopes in {names} are too small "
-    "beside the loss's rounding to vouch for. Try standardised float64 data, or another theta.",
+    "partly": "Nothing that could be measured is wrong, but rounding leaves too much doubt about "
+    "{names} to vouch for it. Try standardised float64 data, or another theta.",
     "one_point": "Yours matches at this theta, but could not be compared at a second one, and one "
     "point proves little. Try another theta too.",
     "column": "Your gradient passes with a flat theta of shape {flat}, but not with this one, of "
@@ -81,13 +81,24 @@ LOOP = {
 
 ANSWER = {
     "not_attempted": "Not attempted yet: replace the ... and run this cell again.",
-    "leftover": "Your function reads {name}, a variable left over from another cell. Use its own "
-    "argument {argument} there.",
+    "leftover": "Your function reads {old}, a variable left over from another cell. Use its own "
+    "{new} there.",
+    "discarded": "The line `{old}` works out a new value and throws it away. Keep it: `{new}`.",
+    "order": "Look at the order of `{old}` and `{new}`.",
+    "replace": "Look at `{old}`. What would `{new}` do?",
+    "helper": "Your function calls {helper}, which reads the {argument} of another cell and not "
+    "your argument {argument}. Write the formula out with your own arguments.",
     "unused": "Your function never uses its argument {argument}, and it reads {names} from other "
     "cells. Work from the arguments, which change from test to test.",
+    "unbound": "A variable needs a first value before it is read. If it has to last from one step "
+    "to the next, set it once, above the loop.",
     "none": "Your function returned None. Is a return missing?",
-    "kind": "Your result should be a real number, or real numbers in one array, not {got}.",
-    "shape": "Your result has shape {got}, not {right}.",
+    "kind": "Your result should be a real number, or real numbers in one array.",
+    "part": "Item {j} of your result, counting from 0, is an array where one number is needed. "
+    "Does something stand outside a mean or a sum that belongs inside it?",
+    "shape": "Your result is {got}, not {right}.",
+    "reduce": "Its {reduce} along axis {axis} would be right: combine the samples.",
+    "unchanged": "You return what you were given, unchanged. Return the new values.",
     "differs": "Your result differs from the right one, by no single factor or offset.",
     "bare": "Your answer failed one of the tests.",
 }

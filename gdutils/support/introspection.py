@@ -57,18 +57,6 @@ def holds_dots(function: Any) -> bool:
     return inspect.isfunction(function) and ... in function.__code__.co_consts
 
 
-def rebound(function: FunctionType, name: str, argument: str) -> Callable[..., Any]:
-    """Return a function as it would be if it read `argument` in place of the global `name`."""
-
-    def mended(*arguments: Any, **keywords: Any) -> Any:
-        value = inspect.signature(function).bind(*arguments, **keywords).arguments[argument]
-        code, scope = function.__code__, {**function.__globals__, name: value}
-        twin = FunctionType(code, scope, None, function.__defaults__, function.__closure__)
-        return twin(*arguments, **keywords)
-
-    return mended
-
-
 def describe_error(error: BaseException, function: Any) -> str:
     """Return an error's text, with the line of the student's own cell that led to it."""
     text = f"{type(error).__name__}: {error}".strip()

@@ -68,4 +68,8 @@ def sketch(value: Any) -> str:
         return f"[{sketch(value[0])}, ... shape {value.shape}]"
     if isinstance(value, float | np.floating | np.ndarray) and np.asarray(value).dtype.kind == "f":
         return literal(float(value), 6)
+    if isinstance(value, tuple | list):
+        return f"({listed([sketch(part) for part in value])})"
+    if isinstance(value, dict):
+        return f"{{{listed([f'{key!r}: ...' for key in value])}}}"
     return getattr(value, "__name__", "<function>") if callable(value) else f"{value!r:.60}"

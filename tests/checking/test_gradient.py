@@ -323,5 +323,10 @@ def test_float32_that_is_out_of_sight_gets_the_benefit_of_the_doubt():
         assert not gd.check_gradient(
             mse, lambda t: slopes(np.float32(t), np.float32(X), np.float32(Y)), theta
         ).mistake
-    slightly_off = gd.check_gradient(np.sum, lambda t: np.full(2, 1 + 3e-7), [1, 2])
+    slightly_off = gd.check_gradient(np.sum, lambda t: np.full(2, 1 + 2e-7), [1, 2])
     assert slightly_off.verdict == "unsure" and "float32" in slightly_off.reason
+
+
+def test_a_parameter_that_the_loss_ignores_needs_a_gradient_of_zero():
+    assert gd.check_gradient(lambda t: t[0] ** 2, lambda t: [2 * t[0], 0], [1, 2])
+    assert gd.check_gradient(lambda t: t[0] ** 2, lambda t: [2 * t[0], 1], [1, 2]).mistake

@@ -1,5 +1,6 @@
 """What nbval cannot see: sliders, exercises, and the state of the stored files."""
 
+import itertools
 import re
 import symtable
 
@@ -51,10 +52,14 @@ def test_every_control_moves_the_picture_and_survives_both_ends(finished):
         sweep(panel)
 
 
-def test_exercises(lesson, finished, capsys):
+def test_exercises(lesson, finished, capsys, tmp_path):
+    cell_numbers = itertools.count()
+
     def feedback(answer, stub):
         scope = dict(finished[0])
-        exec(f"{answer}\n{stub.source.splitlines()[-1]}", scope)
+        cell = tmp_path / f"cell{next(cell_numbers)}.py"  # a notebook keeps a cell's source too
+        cell.write_text(f"{answer}\n{stub.source.splitlines()[-1]}", encoding="utf-8")
+        exec(compile(cell.read_text(encoding="utf-8"), cell, "exec"), scope)
         return capsys.readouterr().out
 
     stubs, solutions = tagged(lesson, "exercise"), tagged(lesson, "solution")

@@ -1,0 +1,136 @@
+"""Find a slip in a student's function by trying small edits until one makes it right."""
+
+import ast
+import inspect
+import io
+import textwrap
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from itertools import islice, pairwise
+from types import FunctionType
+from typing import Any, NamedTuple
+
+MOST_EDITS = 400  # a function of a few lines has fewer, and a longer one would keep us waiting
+SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.MatMult: "@", ast.Pow: "**"}
+MISTAKEN_FOR = {"+": ["-"], "-": ["+"], "*": ["@", "/", "**"], "/": ["*"], "@": ["*"], "**": ["*"]}
+REDUCTIONS = {"sum": "mean", "mean": "sum", "min": "max", "max": "min", "std": "var", "var": "std"}
+
+
+class Repair(NamedTuple):
+    """An edit. `kind` is "leftover", "discarded", "order" or "replace"."""
+
+    kind: str
+    old: str
+    new: str
+
+
+def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair | None:
+    """Return one small edit that makes `answer` right, if there is one."""
+    try:
+        source = textwrap.dedent(inspect.getsource(answer))
+        function = _parse(source).body[0]
+    except (OSError, SyntaxError):
+        return None
+    # An edit to a loop's condition could make it endless.
+    loops = [node for node in ast.walk(function) if isinstance(node, ast.While)]
+    if not isinstance(function, ast.FunctionDef) or any(
+        ast.unparse(w.test) != "True" for w in loops
+    ):
+        return None
+    for repair, edited in islice(_edited_sources(source, function, answer.__globals__), MOST_EDITS):
+        scope = dict(answer.__globals__)
+        try:
+            with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+                exec(edited, scope)
+                if is_right(scope[function.name]):
+                    return repair
+        except Exception:
+            continue
+    return None
+
+
+def _parse(source: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):  # the cell has given them already
+        return ast.parse(source)
+
+
+def _edited_sources(
+    source: str, function: ast.FunctionDef, scope: dict[str, Any]
+) -> Iterator[tuple[Repair, str]]:
+    """Yield each edit in each place, and in all its places at once, since slips repeat."""
+    for old, new in (("^", "**"), ("axis=1", "axis=0"), ("//", "/")):
+        if old in source:
+            yield Repair("replace", old, new), source.replace(old, new)
+    own = [a.arg for a in function.args.args]
+    own += [
+        n.id for n in ast.walk(function) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+    ]
+    places = defaultdict(list)
+    for statement in function.body:
+        for node in ast.walk(statement):
+            for kind, new in _edits(node, list(dict.fromkeys(own)), scope):
+                places[Repair(kind, ast.unparse(node), new)].append(node)
+    for repair in sorted(places, key=lambda repair: repair.kind == "replace"):
+        nodes = places[repair]
+        for chosen in [nodes, *([node] for node in nodes if len(nodes) > 1)]:
+            yield repair, _replaced(source, chosen, repair)
+    for node in ast.walk(function):
+        body = node.body if isinstance(node, ast.FunctionDef | ast.For | ast.While) else []
+        for at, (one, other) in enumerate(pairwise(list(body))):
+            body[at : at + 2] = other, one
+            yield Repair("order", ast.unparse(one), ast.unparse(other)), ast.unparse(function)
+            body[at : at + 2] = one, other
+
+
+def _replaced(source: str, nodes: list[Any], repair: Repair) -> str:
+    lines, text = source.encode().splitlines(keepends=True), source.encode()
+    for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset), reverse=True):
+        start = len(b"".join(lines[: node.lineno - 1])) + node.col_offset
+        end = len(b"".join(lines[: node.end_lineno - 1])) + node.end_col_offset
+        new = f"({repair.new})" if isinstance(node, ast.expr) else repair.new
+        text = text[:start] + new.encode() + text[end:]
+    return text.decode()
+
+
+def _edits(node: ast.AST, own: list[str], scope: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the new text of each slip that could have been made in a piece of code."""
+    match node:
+        case ast.Name(id=name, ctx=ast.Load()) if name in own:
+            others = [other for other in own if other != name]
+            yield from (
+                ("replace", new) for new in (*others, f"len({name})", f"{name}.T", f"{name}.copy()")
+            )
+        case ast.Name(id=name, ctx=ast.Load()) if name in scope and not inspect.ismodule(
+            scope[name]
+        ):
+            yield from (("leftover", other) for other in own)
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)), arguments)):
+            target = ast.unparse(arguments[0]) if arguments and name not in own else name
+            yield "discarded", f"{target} = {ast.unparse(node)}"
+        case ast.expr():
+            yield from (("replace", ast.unparse(ast.parse(new))) for new in _variants(node))
+
+
+def _variants(node: ast.expr) -> Iterator[str]:
+    text = ast.unparse
+    match node:
+        case ast.BinOp(left, operator, right) if sign := SIGNS.get(type(operator)):
+            yield from (f"({text(left)}) {other} ({text(right)})" for other in MISTAKEN_FOR[sign])
+            yield from (text(left), text(right))
+            # Brackets in the other place.
+            if isinstance(left, ast.BinOp) and (inner := SIGNS.get(type(left.op))):
+                yield f"({text(left.left)}) {inner} (({text(left.right)}) {sign} ({text(right)}))"
+            if isinstance(right, ast.BinOp) and (inner := SIGNS.get(type(right.op))):
+                yield f"(({text(left)}) {sign} ({text(right.left)})) {inner} ({text(right.right)})"
+        case ast.Call(ast.Constant() | ast.BinOp() as factor, [argument]):
+            yield f"({text(factor)}) * ({text(argument)})"
+        case ast.Call(ast.Attribute(owner, method), arguments) if method in REDUCTIONS:
+            given, keywords = [*map(text, arguments)], [*map(text, node.keywords)]
+            yield f"({text(owner)}).{REDUCTIONS[method]}({', '.join(given + keywords)})"
+            yield f"({text(owner)}).{method}({', '.join([*given, 'axis=0'])})"
+        case ast.Subscript(array, ast.Constant() | ast.UnaryOp(), ast.Load()):
+            yield from (f"({text(array)})[{index}]" for index in (0, -1))
+        case ast.Attribute(array, "T"):
+            yield text(array)
