@@ -64,13 +64,15 @@ def install_with_uv(project: str) -> bool:
     if settings is None or subprocess.call([*pip, "install", "--quiet", "uv"]):
         return False
     uv: list[str | Path] = [PYTHON, "-m", "uv", "pip", "install", "--quiet", "--python", PYTHON]
+    uv += ["--reinstall-package", "gdutils"]
     return not subprocess.call([*uv, "-e", project], cwd=ROOT, env={**os.environ, **settings})
 
 
 def install(extra: str = "") -> None:
     """Install the project and perhaps an extra, unless these very dependencies are there."""
+    files = [ROOT / "pyproject.toml", *sorted(ROOT.glob("gdutils/*.json"))]  # Jupyter gets copies
     # The folder counts too: an environment stops working when it is moved.
-    wanted = os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()
+    wanted = os.fsencode(ROOT) + b"".join(file.read_bytes() for file in files)
     project = f".[{extra}]" if extra else "."
     version = hashlib.sha256(wanted).hexdigest()
     done = STAMP.read_text("utf-8", "replace").split() if PYTHON.exists() and STAMP.exists() else []

@@ -26,7 +26,11 @@ function startPythonEarly({ sessions }) {
   const startNew = sessions.startNew.bind(sessions);
   const name = "Python for the next lesson";
   let spare = startNew({ path: name, name, type: "notebook", kernel: { name: "python" } });
-  const code = '__import__("matplotlib.pyplot"); __import__("gdutils.panels.explore");';
+  const code = [
+    "get_ipython().execution_count -= 1", // this kernel counts even a silent cell
+    '__import__("matplotlib.pyplot")',
+    '__import__("gdutils.panels.explore");',
+  ].join("\n");
   spare.then(({ kernel }) => kernel.requestExecute({ code, silent: true, store_history: false }));
   sessions.startNew = async (options, ...rest) => {
     // A kernel keeps the folder that it started in, so it serves only the top one.

@@ -117,6 +117,11 @@ def test_a_students_work_outlives_a_reload_and_a_rebuilt_site(site):
         open_from_the_start_page(page, lesson)
         command(page, "notebook:run-all-cells")
 
+        numbered = [
+            (c, o) for c in shown_cells(page) for o in outputs([c]) if "execution_count" in o
+        ]
+        assert {c["execution_count"] - o["execution_count"] for c, o in numbered} == {0}
+
         panel = scroll_to(page, "<live panel")
         before = panel.locator(".gd-caption").inner_text()
         panel.get_by_role("slider", name="eta").hover()

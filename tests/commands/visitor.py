@@ -14,7 +14,10 @@ from tests.browser import CHROMIUM, QUIET
 
 PYODIDE = os.environ.get("PYODIDE", "")
 PATIENCE = 300_000  # milliseconds; a lesson on a busy machine is slow in WebAssembly
-COMMAND = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
+COMMAND = """([name, args, patience]) => new Promise((resolve, reject) => {
+    window.jupyterapp.commands.execute(name, args).then(() => resolve(), reject);
+    setTimeout(reject, patience, new Error(`${name} did not finish`));
+})"""
 
 
 @contextmanager
@@ -51,7 +54,7 @@ def visitor() -> Iterator[Page]:
 
 def command(page: Page, name: str, **arguments: object) -> None:
     """Run one of JupyterLab's commands and wait for it."""
-    page.evaluate(COMMAND, [name, arguments])
+    page.evaluate(COMMAND, [name, arguments, PATIENCE])
 
 
 def wait_for_notebook(page: Page, name: str) -> None:
