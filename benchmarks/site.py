@@ -41,6 +41,9 @@ ARM = """selector => { window.latency = new Promise(resolve => {
         observer.observe(document.querySelector(selector), {subtree: true, childList: true});
     }, {once: true, capture: true});
 }) }"""
+# Run All scrolls to the end, so the first panel is looked for in the notebook, not on the screen.
+HAS_PANEL = """() => [...window.jupyterapp.shell.currentWidget.model.cells].some(cell =>
+    cell.outputs?.get(0)?.data["application/vnd.jupyter.widget-view+json"])"""
 RUN_ALL = "() => { window.jupyterapp.commands.execute('notebook:run-all-cells') }"
 
 
@@ -54,7 +57,7 @@ def first_panel(page: Page, url: str, reading: float) -> float:
     link.click()
     wait_for_notebook(page, lessons()[0].name)
     page.evaluate(RUN_ALL)
-    page.locator(".gd-panel svg").first.wait_for(state="attached")
+    page.wait_for_function(HAS_PANEL, polling=100)
     return perf_counter() - began - reading
 
 

@@ -27,7 +27,14 @@ in_the_browser = pytest.mark.skipif(
 )
 ANSWER = "theta - eta * 6 * (theta + 1)"
 WAIT = 60_000  # milliseconds
-SAVED = "async name => (await window.jupyterapp.serviceManager.contents.get(name)).content"
+SAVED = "path => window.jupyterapp.serviceManager.contents.get(path, {content: true})"
+# A starting kernel may change the notebook's metadata at any moment, and closing would then ask.
+CLOSE = """async () => {
+    const widget = window.jupyterapp.shell.currentWidget;
+    await widget.context.save();
+    widget.model.dirty = false;
+    widget.close();
+}"""
 
 
 def test_a_site_for_a_distribution_elsewhere_is_built_offline(tmp_path):
@@ -64,9 +71,17 @@ def site(tmp_path_factory):
 
 
 def open_from_the_start_page(page, lesson):
-    page.get_by_role("tab", name="start_here").click()
+    tab = page.get_by_role("tab", name="start_here")
+    tab.wait_for()
+    page.evaluate("window.jupyterapp.restored.then(() => {})")
+    tab.click()
     page.locator(".jp-MarkdownViewer").get_by_role("link", name=f"{int(lesson.name[:2])}. ").click()
     wait_for_notebook(page, lesson.name)
+
+
+def close(page, lesson):
+    page.evaluate(CLOSE)
+    page.get_by_role("tab", name=lesson.name).wait_for(state="detached")
 
 
 def scroll_to(page, wanted):
@@ -105,8 +120,7 @@ def test_every_lesson_runs(site):
             assert printed(shown).count("Not attempted") == printed(stored).count("Not attempted")
             panels = [o for o in outputs(shown) if WIDGET_VIEW in o.get("data", {})]
             assert len(panels) == json.dumps(stored).count("<live panel"), lesson.name
-            command(page, "docmanager:save")
-            command(page, "application:close")
+            close(page, lesson)
 
 
 @in_the_browser
@@ -148,7 +162,7 @@ def test_a_students_work_outlives_a_reload_and_a_rebuilt_site(site):
         scroll_to(page, "<live panel").locator(".jp-RenderedImage img").wait_for()
 
         # The start page's own advice: download it, and rename it to get a fresh one.
-        command(page, "application:close")
+        close(page, lesson)
         listed = page.locator(".jp-DirListing-item", has_text=lesson.name)
         listed.click(button="right")
         with page.expect_download() as download:

@@ -13,7 +13,7 @@ from playwright.sync_api import Page, sync_playwright
 from tests.browser import CHROMIUM, QUIET
 
 PYODIDE = os.environ.get("PYODIDE", "")
-PATIENCE = 300_000  # milliseconds; a lesson on a busy machine is slow in WebAssembly
+PATIENCE = 180_000  # milliseconds; a lesson on a busy machine is slow in WebAssembly
 COMMAND = """([name, args, patience]) => new Promise((resolve, reject) => {
     window.jupyterapp.commands.execute(name, args).then(() => resolve(), reject);
     setTimeout(reject, patience, new Error(`${name} did not finish`));
