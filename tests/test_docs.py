@@ -33,6 +33,10 @@ def test_the_reference_examples(capsys):
     assert capsys.readouterr().out == "Not yet. The square's 2 is missing.\n"
 
 
+def test_the_teachers_example():
+    assert len(run_examples("docs/teaching.md")["panel"].scene.kept) == 1
+
+
 @pytest.mark.parametrize("name", gd.__all__)
 def test_each_public_name_is_documented_with_an_example(name):
     assert f"`{name}" in text("docs/reference.md")

@@ -158,6 +158,13 @@ def wrong_name(A, v):
     return A @ v + 0 * squares[0]
 
 
+def reset_each_time(A, v):
+    for j in range(3):
+        total = 0
+        total = total + A[:, j] * v[j] ** 2
+    return total
+
+
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
@@ -166,8 +173,9 @@ def wrong_name(A, v):
         (star, "`A @ v ** 2`"),
         (brackets, "`A @ v ** 2`"),
         (thrown_away, "`v = np.square(v)`"),
+        (reset_each_time, "`total = 0` belong outside the loop"),
         (too_late, "the order of"),
-        (wrong_name, "What would `squares` do?"),
+        (wrong_name, "What would `squares` do"),
     ],
 )
 def test_one_slip_is_found_by_mending_it(answer, words, capsys):

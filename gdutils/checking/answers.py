@@ -134,6 +134,9 @@ class Attempt:
         if isinstance(error, _NotAttempted) or choked_on_dots:
             return ANSWER["not_attempted"]
         listed = _listed_mistake(self.expectations) if self._failed else None
+        said = error.args[0] if isinstance(error, AssertionError) and error.args else None
+        if isinstance(said, str) and not self._failed:
+            return f"Not yet. {said}"
         repair = None
         if inspect.isfunction(self._answer):
             repair = find_repair(self._answer, lambda edited: Attempt(self._judge, edited).right)
@@ -142,16 +145,19 @@ class Attempt:
             return f"Not yet. {ANSWER[repair.kind].format(**repair._asdict())}"
         if outside := self._outside_data():
             return f"Not yet. {outside}"
-        if listed or isinstance(error, AssertionError) and not self._failed:
-            return f"Not yet. {listed or self._assertion()}"
-        lines = [_difference(self.expectations) if self._failed else self._exception()]
+        if listed:
+            return f"Not yet. {listed}"
+        if self._failed:
+            lines = [_difference(self.expectations)]
+        elif isinstance(error, AssertionError):
+            lines = [said.details if isinstance(said, Check) else str(said or ANSWER["bare"])]
+        else:
+            lines = [self._exception()]
         if repair:
-            lines.append(ANSWER[repair.kind].format(**repair._asdict()))
+            lines.append(
+                ANSWER["within" if repair.within else repair.kind].format(**repair._asdict())
+            )
         return "Not yet. " + "\n".join(lines)
-
-    def _assertion(self) -> str:
-        said = self._error.args[0] if self._error and self._error.args else ANSWER["bare"]
-        return said.details if isinstance(said, Check) else str(said)
 
     def _exception(self) -> str:
         assert self._error is not None

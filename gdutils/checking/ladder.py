@@ -179,8 +179,6 @@ def _best(slopes: list[Slope]) -> Slope:
     best = UNKNOWN
     for slope in slopes:
         credible = best is UNKNOWN or _consistent(slope, best) or slope.is_known_to(SOUND)
-        # A loss that moves in jumps looks flat between them.
-        unmasks = best.value == 0 and slope.is_known_to(SOUND)
-        if unmasks or (credible and slope.error <= best.error):
+        if credible and slope.error <= best.error:
             best = slope
     return best

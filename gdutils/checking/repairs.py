@@ -8,22 +8,25 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from itertools import islice, pairwise
+from copy import copy
+from itertools import pairwise
+from time import perf_counter
 from types import FunctionType
 from typing import Any, NamedTuple
 
-MOST_EDITS = 400  # a function of a few lines has fewer, and a longer one would keep us waiting
+PATIENCE = 2.0  # seconds: most judges get through a thousand edits in a tenth of that
 SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.MatMult: "@", ast.Pow: "**"}
 MISTAKEN_FOR = {"+": ["-"], "-": ["+"], "*": ["@", "/", "**"], "/": ["*"], "@": ["*"], "**": ["*"]}
 REDUCTIONS = {"sum": "mean", "mean": "sum", "min": "max", "max": "min", "std": "var", "var": "std"}
 
 
 class Repair(NamedTuple):
-    """An edit. `kind` is "leftover", "discarded", "order" or "replace"."""
+    """An edit. `kind` is the key of the sentence that points it out."""
 
     kind: str
     old: str
     new: str
+    within: str = ""  # the code around a name that stands in several places
 
 
 def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair | None:
@@ -33,13 +36,14 @@ def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair
         function = _parse(source).body[0]
     except (OSError, SyntaxError):
         return None
-    # An edit to a loop's condition could make it endless.
+    # An edit could make a while loop endless.
     loops = [node for node in ast.walk(function) if isinstance(node, ast.While)]
-    if not isinstance(function, ast.FunctionDef) or any(
-        ast.unparse(w.test) != "True" for w in loops
-    ):
+    if not isinstance(function, ast.FunctionDef) or loops:
         return None
-    for repair, edited in islice(_edited_sources(source, function, answer.__globals__), MOST_EDITS):
+    deadline = perf_counter() + PATIENCE
+    for repair, edited in _edited_sources(source, function, answer.__globals__):
+        if perf_counter() > deadline:
+            break
         scope = dict(answer.__globals__)
         try:
             with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
@@ -67,6 +71,7 @@ def _edited_sources(
     own += [
         n.id for n in ast.walk(function) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
     ]
+    parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
     places = defaultdict(list)
     for statement in function.body:
         for node in ast.walk(statement):
@@ -75,13 +80,38 @@ def _edited_sources(
     for repair in sorted(places, key=lambda repair: repair.kind == "replace"):
         nodes = places[repair]
         for chosen in [nodes, *([node] for node in nodes if len(nodes) > 1)]:
-            yield repair, _replaced(source, chosen, repair)
+            ambiguous = len(chosen) < len(nodes)
+            within = ast.unparse(parents[chosen[0]]) if ambiguous else ""
+            yield repair._replace(within=within), _replaced(source, chosen, repair)
     for node in ast.walk(function):
-        body = node.body if isinstance(node, ast.FunctionDef | ast.For | ast.While) else []
+        body = node.body if isinstance(node, ast.FunctionDef | ast.For) else []
         for at, (one, other) in enumerate(pairwise(list(body))):
             body[at : at + 2] = other, one
             yield Repair("order", ast.unparse(one), ast.unparse(other)), ast.unparse(function)
             body[at : at + 2] = one, other
+    yield from _moved_lines(function)
+
+
+def _moved_lines(function: ast.FunctionDef) -> Iterator[tuple[Repair, str]]:
+    """Move a line into the function's loop, or out of it."""
+    for at, loop in enumerate(function.body):
+        if isinstance(loop, ast.For):
+            before, inside, after = function.body[:at], loop.body, function.body[at + 1 :]
+            for line in [*before, *inside, *after]:
+                parts = [
+                    [other for other in part if other is not line]
+                    for part in (before, inside, after)
+                ]
+                if line in inside:
+                    kind, places = "outside", [(0, len(before)), (2, 0)]
+                else:
+                    kind, places = "inside", [(1, 0 if line in before else len(inside))]
+                for part, place in places:
+                    moved = [list(lines) for lines in parts]
+                    moved[part].insert(place, line)
+                    edited, new_loop = copy(function), copy(loop)
+                    new_loop.body, edited.body = moved[1], [*moved[0], new_loop, *moved[2]]
+                    yield Repair(kind, ast.unparse(line), ""), ast.unparse(edited)
 
 
 def _replaced(source: str, nodes: list[Any], repair: Repair) -> str:
@@ -99,13 +129,19 @@ def _edits(node: ast.AST, own: list[str], scope: dict[str, Any]) -> Iterator[tup
     match node:
         case ast.Name(id=name, ctx=ast.Load()) if name in own:
             others = [other for other in own if other != name]
-            yield from (
-                ("replace", new) for new in (*others, f"len({name})", f"{name}.T", f"{name}.copy()")
-            )
+            forms = [
+                f"len({name})",
+                f"{name}.T",
+                f"{name}.copy()",
+                f"{name}[1:]",
+                f"{name}[:, None]",
+            ]
+            forms += [f"{name}[{other}]" for other in others]
+            yield from (("replace", new) for new in others + forms)
         case ast.Name(id=name, ctx=ast.Load()) if name in scope and not inspect.ismodule(
             scope[name]
         ):
-            yield from (("leftover", other) for other in own)
+            yield from (("leftover", new) for other in own for new in (other, f"len({other})"))
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)), arguments)):
             target = ast.unparse(arguments[0]) if arguments and name not in own else name
             yield "discarded", f"{target} = {ast.unparse(node)}"
@@ -118,7 +154,10 @@ def _variants(node: ast.expr) -> Iterator[str]:
     match node:
         case ast.BinOp(left, operator, right) if sign := SIGNS.get(type(operator)):
             yield from (f"({text(left)}) {other} ({text(right)})" for other in MISTAKEN_FOR[sign])
-            yield from (text(left), text(right))
+            if sign not in "+-":  # a factor too many. Dropping a term can pass by coincidence
+                yield from (text(left), text(right))
+            if sign == "+" and isinstance(left, ast.List):  # meant to join, as lists do
+                yield f"np.append({text(left)}, {text(right)})"
             # Brackets in the other place.
             if isinstance(left, ast.BinOp) and (inner := SIGNS.get(type(left.op))):
                 yield f"({text(left.left)}) {inner} (({text(left.right)}) {sign} ({text(right)}))"
@@ -130,6 +169,9 @@ def _variants(node: ast.expr) -> Iterator[str]:
             given, keywords = [*map(text, arguments)], [*map(text, node.keywords)]
             yield f"({text(owner)}).{REDUCTIONS[method]}({', '.join(given + keywords)})"
             yield f"({text(owner)}).{method}({', '.join([*given, 'axis=0'])})"
+            yield given[0] if given else text(owner)
+        case ast.Call(ast.Attribute(ast.Name("np")) as called, [first, *rest], []):
+            yield f"{text(called)}({text(rest[0])}, {text(first)})" if rest else text(first)
         case ast.Subscript(array, ast.Constant() | ast.UnaryOp(), ast.Load()):
             yield from (f"({text(array)})[{index}]" for index in (0, -1))
         case ast.Attribute(array, "T"):

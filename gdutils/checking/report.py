@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gdutils.checking.mistakes import Row
-from gdutils.support.style import GREEN, ORANGE, RED, as_html, stripe
-from gdutils.support.text import literal
+from gdutils.support.style import COLOURS, as_html, report_html
+from gdutils.support.text import columns_of, literal
 
 Verdict = Literal["right", "wrong", "unsure"]
 
-COLOURS = {"right": GREEN, "wrong": RED, "unsure": ORANGE}
 MOST_ROWS = 12
 
 
@@ -37,26 +36,14 @@ class Check:
     @property
     def details(self) -> str:
         """The report without its verdict."""
-        widths = [max(map(len, column)) for column in zip(*self.table, strict=True)]
-        lines = [
-            "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-            for name, *cells in self.table
-        ]
-        return "\n".join(filter(None, [self.reason, *lines, self.coverage]))
+        return "\n".join(filter(None, [self.reason, *columns_of(self.table), self.coverage]))
 
     def __repr__(self) -> str:
         return f"{self.verdict.capitalize()}. {self.details}"
 
     def _repr_html_(self) -> str:
-        rows = ""
-        for i, row in enumerate(self.table):
-            tag = "td" if i else "th"
-            rows += "<tr>" + "".join(f"<{tag}>{as_html(cell)}</{tag}>" for cell in row) + "</tr>"
-        return (
-            f'<div style="{stripe(COLOURS[self.verdict])}">'
-            f"<p><strong>{self.verdict.capitalize()}.</strong> {as_html(self.reason)}</p>"
-            f'<table style="margin-left: 0">{rows}</table><p>{as_html(self.coverage)}</p></div>'
-        )
+        words = f"<strong>{self.verdict.capitalize()}.</strong> {as_html(self.reason)}"
+        return report_html(COLOURS[self.verdict], words, self.table, self.coverage)
 
 
 def table_of(rows: Sequence[Row], names: Sequence[str], heading: str) -> list[list[str]]:

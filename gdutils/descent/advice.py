@@ -37,6 +37,7 @@ WORTH_RESCALING = 10  # times rounder
 FIRST_LOOK = 1000  # steps: enough to see a safe rate work, where arriving would take too long
 UNKNOWN_ERROR = 100  # at the start of a standardised run, allowing for the change of units
 NEARLY = 1e-3  # the error at which three digits are right
+HOVERING = 0.02  # of the way down that is left: too little to see on a plot of the loss
 KINK_HALVINGS = 20  # of a step, over which a smooth slope's jump would shrink a millionfold
 KINK_JUMP = 1e-4  # of the slope's change over the whole step: a hundred times what that leaves
 
@@ -125,6 +126,9 @@ def _on_the_rate(
     else:
         advice = _after_failure(setup, run, best)._replace(check=check)
         advice = _with_valley(setup, run, best, minimum, advice)
+        if advice.cause == "jitter" and minimum:
+            left = (motion.recent_loss(run.losses) - minimum.loss) / (run.losses[0] - minimum.loss)
+            advice = advice._replace(nearly=bool(0 <= left < HOVERING))
         if run.eta.max() >= findings.limit * (1 - motion.ROUNDING):
             limits = yield from limits_for(study, run.eta)
             advice = advice._replace(limits=limits, exact_limits=findings.local_limit)

@@ -94,6 +94,8 @@ class Descent:
         rest, losses = self.rest_at(step), history.losses(step)
         if rest and rest.kind == "minimum":
             return Verdict("converged", rest)
+        if motion.has_exploded(losses):
+            return Verdict("diverged")
         if rest and history.ended and step == history.taken:
             return Verdict("stuck", rest)
         if not step or n_iters > step:
@@ -105,8 +107,6 @@ class Descent:
             if abs(excess) <= AT_THE_LIMIT and not motion.has_moved(losses[-2:]):
                 return Verdict("stuck", bouncing=True)
             return Verdict("out_of_steps")
-        if motion.has_plunged(losses):
-            return Verdict("diverged")
         if rest or motion.looks_unwell(history.thetas(step), losses, setup.plain):
             return (yield from self._verdict_from_further_on(step, rest))
         return Verdict("out_of_steps")

@@ -31,12 +31,8 @@ def looks_unwell(thetas: Array, losses: Array, plain: bool) -> bool:
 
 def has_exploded(losses: Array) -> bool:
     """Tell whether the loss has grown out of all proportion, upwards or downwards."""
-    return bool(abs(losses[-1]) > EXPLOSION * np.abs(losses[:2]).max())
-
-
-def has_plunged(losses: Array) -> bool:
-    """Tell whether the loss has run away downwards."""
-    return bool(losses[-1] < 0) and has_exploded(losses)
+    first_size = max(np.abs(losses[:2]).max(), 1)  # a loss that starts near 0 has no size to go by
+    return bool(abs(losses[-1]) > EXPLOSION * first_size)
 
 
 def is_running_away(losses: Array) -> bool:

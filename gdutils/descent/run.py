@@ -15,7 +15,8 @@ from gdutils.problem import Problem
 from gdutils.support.arrays import Array, InputError, as_count, as_numbers
 from gdutils.support.parameters import ArrayForm
 from gdutils.support.progress import Work, finish
-from gdutils.support.text import literal
+from gdutils.support.style import COLOURS, as_html, report_html
+from gdutils.support.text import columns_of, literal
 from gdutils.update import Method, steps
 
 MOST_PRINTED = 20  # parameters
@@ -107,16 +108,21 @@ class Run:
         with np.errstate(all="ignore"):
             return self.study.setup.problem.coefficients(self.outcome.thetas[-1].copy())
 
+    def _table(self) -> tuple[list[list[str]], str]:
+        """Return the coefficients under their headings, and a note on any that are left out."""
+        columns, hidden = self.coefficients(), len(self.names) - MOST_PRINTED
+        rows = [
+            [name, *(literal(column[j], 6) for column in columns.values())]
+            for j, name in enumerate(self.names[:MOST_PRINTED])
+        ]
+        return [["", *columns], *rows], f"and {hidden:,} more in run.theta" if hidden > 0 else ""
+
     def __repr__(self) -> str:
-        table, names = self.coefficients(), self.names
-        width = max(map(len, names[:MOST_PRINTED]))
-        lines = [self.explanation, "", " " * width + "".join(f"{title:>19}" for title in table)]
-        for j, name in enumerate(names[:MOST_PRINTED]):
-            cells = "".join(f"{literal(column[j], 6):>19}" for column in table.values())
-            lines.append(name.ljust(width) + cells)
-        if len(names) > MOST_PRINTED:
-            lines.append(f"and {len(names) - MOST_PRINTED:,} more in run.theta")
-        return "\n".join(lines)
+        table, note = self._table()
+        return "\n".join([self.explanation, "", *columns_of(table), note]).rstrip()
+
+    def _repr_html_(self) -> str:
+        return report_html(COLOURS[self.status], as_html(self.explanation), *self._table())
 
 
 def run_to(study: Study, descent: Descent, n_iters: int) -> Work[Run]:

@@ -122,6 +122,8 @@ def _reason(setup: Setup, run: Outcome, advice: Advice) -> str:
         if run.losses[-1] > run.losses[0]:
             return "That is a swing, and it needs more steps to come back."
         return "It needs more steps."
+    if cause == "jitter" and advice.nearly:
+        return "It hovers around the minimum, since its steps do not die down."
     if cause == "unknown":
         if advice.trial_loss is not None and number(advice.trial_loss) != number(run.losses[-1]):
             return f"In a trial, other settings brought it to {number(advice.trial_loss)}."

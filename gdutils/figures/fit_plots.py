@@ -122,9 +122,14 @@ class PredictionPlot(ValuePlot):
     """Predicted against actual values, for several inputs."""
 
     def __init__(self, axes: Axes, run: Run, model: Model) -> None:
-        super().__init__(axes, "The fit", f"actual {model.target.names[0]}", "predicted")
         self._rows, actual = _sample(model, MOST_MOVING)
-        limits = padded(actual, 0.08)
+        title = (
+            "The fit"
+            if len(actual) == len(model.target.values)
+            else f"The fit, on {len(actual)} rows"
+        )
+        super().__init__(axes, title, f"actual {model.target.names[0]}", "predicted")
+        limits = padded(model.target.values, 0.08)
         # Each dot is a very short stroke with round ends, which is a tenth of a circle's bytes.
         self._ends = actual[:, None] + np.array([0, 2e-3 * np.ptp(limits)])
         self.keys += axes.plot(limits, limits, ":", color=GREY, linewidth=1.4, label="perfect fit")

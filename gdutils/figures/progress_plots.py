@@ -109,7 +109,7 @@ class TracePlot(Plot):
             self.key("exact", ls="", marker="*", ms=11, color=GREY)
         legend = axes.legend(
             [Line2D([], [], color=colour) for colour in self._colours], labels, loc="center left",
-            bbox_to_anchor=(1.02, 0.5), fontsize=10, handlelength=1, labelspacing=0.15,
+            bbox_to_anchor=(1.08, 0.5), fontsize=10, handlelength=1, labelspacing=0.15,
             frameon=False,
         )  # fmt: skip
         for text in legend.get_texts():

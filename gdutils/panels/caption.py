@@ -2,10 +2,8 @@
 
 from gdutils.descent.run import Run
 from gdutils.figures.drawing import FEW, MOST_TRACES, labels_for
-from gdutils.support.style import GREEN, ORANGE, RED, as_html, stripe
+from gdutils.support.style import COLOURS, as_html, stripe
 from gdutils.support.text import literal
-
-COLOURS = {"converged": GREEN, "out_of_steps": ORANGE, "stuck": RED, "diverged": RED}
 
 
 def caption_html(run: Run, words: str) -> str:

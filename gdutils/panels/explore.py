@@ -11,14 +11,14 @@ import ipywidgets as widgets
 import numpy as np
 from matplotlib.figure import Figure
 
-from gdutils.descent.advice import limits_for
+from gdutils.descent.advice import Advice, limits_for
 from gdutils.descent.convergence import Descent, Verdict
 from gdutils.descent.run import Run, run_to
 from gdutils.descent.setup import Setup
 from gdutils.descent.study import Study
-from gdutils.figures.drawing import Pen
+from gdutils.figures.drawing import Pen, labels_for
 from gdutils.figures.scene import Scene
-from gdutils.figures.theme import RUN_STYLES, shortened
+from gdutils.figures.theme import RUN_STYLES
 from gdutils.panels.caption import caption_html, caption_text
 from gdutils.panels.live import Panel, row_for
 from gdutils.panels.sliders import EtaSlider, StepSlider
@@ -122,7 +122,7 @@ class Explorer(Panel):
             return []
         sliders = []
         for name, value, (low, high) in zip(
-            shortened(setup.names), setup.start, self.scene.extent.limits(), strict=True
+            labels_for(self._run), setup.start, self.scene.extent.limits(), strict=True
         ):
             # Notches count from the left end, so put that a whole number of them from the start.
             power = math.floor(math.log10((high - low) / START_NOTCHES))
@@ -250,7 +250,12 @@ class Explorer(Panel):
             self._descent, self._advising = None, False
         self.clear_button.disabled = not self.scene.kept
         if self._job is None:
-            self.try_button.disabled = bool(self.error) or self._run.advice.eta is None
+            advice = Advice(None) if self.error else self._run.advice
+            self.try_button.disabled = advice.eta is None
+            # The words may advise a change to the problem, which no slider can make.
+            self.try_button.description = (
+                "Try it without rescaling" if advice.rescalable else "Try it"
+            )
         if self._limits:
             (limits, exact), self._limits = self._limits, None
             for slider, limit in zip(self.etas, limits, strict=True):

@@ -135,7 +135,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         opening, frames = count.value, []
         try:
             with Progress() as progress:
-                for n_iters in count.counts:
+                for n_iters in count.notches:
                     with self.moving_together():
                         count.value = n_iters
                     self.finish()
@@ -151,7 +151,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
                     frames.append(
                         Image.open(file).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
                     )
-                    progress(f"Frame {len(frames)} of up to {len(count.counts)}.")
+                    progress(f"Frame {len(frames)} of up to {len(count.notches)}.")
                     if self._has_played_out():
                         break
         finally:

@@ -6,11 +6,13 @@ for (const row of panel.querySelectorAll(".gd-row:has(.widget-readout)")) {
     // ipywidgets gives a handle no name, and has it announce its position instead of its value.
     const handle = row.querySelector(".noUi-handle");
     handle.setAttribute("aria-label", row.querySelector("label").textContent);
-    handle.setAttribute("aria-valuetext", readout.textContent);
+    const notches = row.querySelector(".gd-notches")?.textContent.split(" ");
+    const value = notches ? notches[readout.textContent] : readout.textContent;
+    handle.setAttribute("aria-valuetext", value);
     // The box follows the hand without waiting for the kernel.
     const inHand = handle.matches(":focus, .noUi-active");
-    if (box && inHand && handle.dataset.shown !== readout.textContent) box.value = readout.textContent;
-    handle.dataset.shown = readout.textContent;
+    if (box && inHand && handle.dataset.shown !== value) box.value = value;
+    handle.dataset.shown = value;
   };
   new MutationObserver(describe).observe(row, { subtree: true, childList: true });
   describe();

@@ -40,29 +40,30 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
         self.description, self._syncing, self._sliding = description, False, False
         self._catch_up: asyncio.TimerHandle | None = None
         self.box = widgets.Text(description=description, continuous_update=False)
-        self.slider = widgets.SelectionSlider(options=[0], readout=False)
-        self.track = widgets.VBox([self.slider], _dom_classes=["gd-track"])
+        self.slider = widgets.IntSlider(readout=False)  # its value is a place among the notches
+        self._labels = widgets.Label(layout={"display": "none"}).add_class("gd-notches")
+        self.track = widgets.VBox([self.slider, self._labels], _dom_classes=["gd-track"])
         self.children = [self.box.add_class("gd-box"), self.track]
-        self._notches = notches
+        self.notches = notches
         self.value = value
         self.set_notches(notches)
-        self.slider.observe(self._slide, "index")
+        self.slider.observe(self._slide, "value")
         self.box.observe(self._type, "value")
 
     @property
     def min(self) -> Any:
-        return self._notches[0]
+        return self.notches[0]
 
     @property
     def max(self) -> Any:
-        return self._notches[-1]
+        return self.notches[-1]
 
     def set_notches(self, notches: list[Any]) -> None:
         """Give the slider another range, which must hold the present value."""
-        self._notches, self._syncing = sorted(set(notches)), True
-        with self.slider.hold_sync():
-            self.slider.options = [(self.write(notch), notch) for notch in self._notches]
-            self._show_value()
+        self.notches, self._syncing = sorted(set(notches)), True
+        self._labels.value = " ".join(map(self.write, self.notches))  # for panel.js
+        self.slider.max = len(self.notches) - 1
+        self._show_value()
 
     def reach(self, value: Any) -> None:
         """Widen the range as far as `value`, where that is allowed, and go there."""
@@ -73,7 +74,7 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
         raise NotImplementedError
 
     def write(self, value: Any) -> str:
-        return literal(value, 12)
+        return literal(value, 6)
 
     @traitlets.validate("value")
     def _within_range(self, proposal: Any) -> Any:
@@ -93,16 +94,14 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
 
     def _show_value(self) -> None:
         self._syncing = True
-        self.slider.index = (
-            min(bisect_right(self._notches, self.value), len(self.slider.options)) - 1
-        )
+        self.slider.value = bisect_right(self.notches, self.value) - 1
         self.box.value = self.write(self.value)
         self._syncing = False
 
     def _slide(self, change: Any) -> None:
         if not self._syncing:
             self._sliding = True
-            self.value = self._notches[change["new"]]
+            self.value = self.notches[change["new"]]
             self._sliding = False
 
     def _type(self, change: Any) -> None:
@@ -123,7 +122,7 @@ class EtaSlider(ExactSlider):
         self.box.placeholder = "e.g. 0.01"
         self.limit, self._about = math.inf, ""
         self._mark = widgets.HTML().add_class("gd-mark")
-        self.track.children = [self.slider, self._mark]
+        self.track.children = [self.slider, self._mark, self._labels]
         self.span(math.inf)
 
     def span(self, limit: float) -> None:
@@ -152,7 +151,7 @@ class EtaSlider(ExactSlider):
         if limit == math.inf:
             self._mark.value = ""
             return
-        stable = np.interp(limit, self._notches, np.linspace(0, 100, len(self._notches)))
+        stable = np.interp(limit, self.notches, np.linspace(0, 100, len(self.notches)))
         label = f"limit {self._about}{limit_text(limit)}" if limit else "other rates are too large"
         left, right = (label, "") if stable > 50 else ("", label)
         self._mark.value = (
@@ -183,11 +182,6 @@ class StepSlider(ExactSlider):
     def _counts(most: int, value: int) -> list[int]:
         return sorted({*range(min(20, most)), *map(int, round_numbers(20, most)), value, most})
 
-    @property
-    def counts(self) -> list[int]:
-        """The counts that Play goes through."""
-        return self._notches
-
     def reach(self, value: int) -> None:
         if self.max < min(value, self._ceiling):
             self.set_notches(self._counts(min(value, self._ceiling), self.value))
@@ -203,8 +197,8 @@ class StepSlider(ExactSlider):
         if change["new"] == 0:  # the stop button
             self.value, self.play.value = 0, 1
         elif 0 < change["old"] < change["new"]:
-            notch = self.slider.index + change["new"] - change["old"]
-            self.value = self._notches[min(notch, len(self._notches) - 1)]
+            notch = self.slider.value + change["new"] - change["old"]
+            self.value = self.notches[min(notch, len(self.notches) - 1)]
             if self.value == self.max:
                 self.finish_playing()
 

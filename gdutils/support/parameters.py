@@ -30,7 +30,7 @@ class ArrayForm:
         if numbers.shape != self.shape and not numbers.size == self.size == 1:
             raise ShapeError(
                 f"{source} returned shape {numbers.shape}, but {name} has shape {self.shape}. "
-                "They must match: look for a column such as y of shape (n, 1), or a missing sum."
+                "They must match. Print the shapes on the way there, to see where it goes astray."
             )
         return numbers.ravel()
 

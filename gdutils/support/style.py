@@ -1,6 +1,7 @@
 """The course's colours, which are Okabe and Ito's, and its scraps of HTML."""
 
 import html
+from collections.abc import Sequence
 
 BLUE, ORANGE, GREEN, PINK, SKY, RED = (
     "#0072B2",
@@ -11,6 +12,9 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = (
     "#D55E00",
 )
 GREY, LIGHT_GREY = "#666666", "#AAAAAA"
+# For the verdict of a check, and the status of a run.
+COLOURS = {"right": GREEN, "wrong": RED, "unsure": ORANGE}
+COLOURS |= {"converged": GREEN, "out_of_steps": ORANGE, "stuck": RED, "diverged": RED}
 
 
 def as_html(text: str) -> str:
@@ -21,3 +25,15 @@ def as_html(text: str) -> str:
 def stripe(colour: str) -> str:
     """Return the style of a message with a coloured edge, readable in any theme."""
     return f"border-left: 5px solid {colour}; padding-left: 8px"
+
+
+def report_html(colour: str, words: str, table: Sequence[Sequence[str]], footnote: str = "") -> str:
+    """Return some HTML words above a table, whose first row has the headings."""
+    rows = ""
+    for i, row in enumerate(table):
+        tag = "td" if i else "th"
+        rows += "<tr>" + "".join(f"<{tag}>{as_html(cell)}</{tag}>" for cell in row) + "</tr>"
+    return (
+        f'<div style="{stripe(colour)}"><p>{words}</p>'
+        f'<table style="margin-left: 0">{rows}</table><p>{as_html(footnote)}</p></div>'
+    )

@@ -73,3 +73,12 @@ def sketch(value: Any) -> str:
     if isinstance(value, dict):
         return f"{{{listed([f'{key!r}: ...' for key in value])}}}"
     return getattr(value, "__name__", "<function>") if callable(value) else f"{value!r:.60}"
+
+
+def columns_of(table: Sequence[Sequence[str]]) -> list[str]:
+    """Line a table up as text: names on the left, and numbers to the right."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [
+        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in table
+    ]

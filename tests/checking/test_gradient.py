@@ -330,3 +330,11 @@ def test_float32_that_is_out_of_sight_gets_the_benefit_of_the_doubt():
 def test_a_parameter_that_the_loss_ignores_needs_a_gradient_of_zero():
     assert gd.check_gradient(lambda t: t[0] ** 2, lambda t: [2 * t[0], 0], [1, 2])
     assert gd.check_gradient(lambda t: t[0] ** 2, lambda t: [2 * t[0], 1], [1, 2]).mistake
+
+
+def test_small_parameters_that_are_rounded_into_large_numbers():
+    for seed in range(10):
+        theta = 1e-5 * np.random.default_rng(seed).normal(size=2)
+        assert gd.check_gradient(
+            lambda t: float(np.sum(np.float32(t + 100) ** 2)), lambda t: 2 * (t + 100), theta
+        )

@@ -477,3 +477,42 @@ def test_a_changed_method_is_noticed(base):
     run = gd.descend(base, [0, 0], 0.01, 9, method=lambda g, t, e: gd.steps(g, t, factor[0] * e))
     factor[0] = 2
     assert run.cause == "changed"
+
+
+def test_a_run_is_judged_by_the_valley_that_it_is_heading_for():
+    case = CASES["two_wells"]  # the well next to the start has a limit of 0.14, the other of 0.21
+    run = gd.descend(gd.Problem(case.loss, case.gradient), -2, 0.15, 3)
+    assert run.theta > 0 and run.cause == "too_few_steps"
+
+
+def test_a_bounce_that_grows_to_a_fixed_width_is_not_divergence():
+    problem = gd.Problem(CASES["hyperbola"].loss, CASES["hyperbola"].gradient)
+    for n_iters in range(1, 400, 57):
+        assert gd.descend(problem, 0.1, 2.02, n_iters).status != "diverged"
+
+
+def test_a_run_that_will_bounce_lower_down_is_not_stuck_yet():
+    def late_start(gradient, theta, eta):
+        yield theta
+        yield from gd.steps(gradient, theta, eta)
+
+    problem = gd.Problem(abs, np.sign)
+    statuses = [gd.descend(problem, 10.3, 1, n, method=late_start).status for n in (1, 30)]
+    assert statuses == ["out_of_steps", "stuck"]
+
+
+def test_a_loss_that_starts_near_zero_has_not_exploded():
+    problem = gd.Problem(lambda t: t**4 - t**2, lambda t: 4 * t**3 - 2 * t)
+    run = gd.descend(problem, 1e-9, 0.1, 110)
+    assert run.status == "out_of_steps" and follow(run, problem, 1e-9).status == "converged"
+
+
+def test_a_run_that_explodes_and_then_freezes_has_diverged(base):
+    problem = gd.Problem(base.loss, lambda t: gd.numerical_gradient(base.loss, t, 0.01))
+    run = gd.descend(problem, [0, 0], 0.3, 300)
+    assert (run.status, run.cause) == ("diverged", "eta_too_large")
+
+
+def test_a_notebook_shows_a_run_with_its_names_as_text(base):
+    page = gd.descend(gd.Problem(*base.functions, ["<b>", "w"]), [0, 0], 0.1, 5)._repr_html_()
+    assert "<td>&lt;b&gt;</td>" in page and "Out of steps" in page

@@ -42,6 +42,10 @@ def test_lesson_1():
     assert_allclose(it.gradient, [-168, -2135, -29075])
     assert_allclose(it.gradient, gd.LeastSquares(it.X[:, 1:], it.ys).gradient(np.ones(3)))
     assert_allclose(gd.descend(gd.LeastSquares(it.x, it.y), [0, 0], 0.05, 1).theta, [0.7, 2.488])
+    line = gd.LeastSquares(it.x, it.y)
+    thetas = gd.descend(line, [0, 0], 0.02, 1000).thetas
+    assert np.abs(line.X @ (thetas[10] - line.solution)).max() < 0.5
+    assert 200 < np.argmax(np.abs(thetas - line.solution).max(axis=1) < 0.05) < 1000
     b = w = 0
     for _ in range(3000):
         b, w = it.buggy_step(b, w, it.x, it.y, 0.05)
@@ -65,7 +69,6 @@ def test_lesson_3():
     for eta, run in it.four_runs.items():
         assert_allclose(run.thetas, (1 - 4 * eta) ** np.arange(len(run.thetas)))
     assert "0.90, and the steep error by 0.00" in caption(it.panels[0], eta=0.05)
-    assert 0.32 < 0.8**5 < 0.34
     one, two = np.random.default_rng(0).normal(size=(2, 9))
     turned = ((one + two) ** 2 + 10 * (two - one) ** 2) / 2
     assert_allclose(turned, 5.5 * one**2 - 9 * one * two + 5.5 * two**2)
@@ -98,10 +101,10 @@ def test_lesson_4():
         measured = it.numerical_gradient(it.loss, theta, 1e-5)
         assert it.relative_error(it.derived_gradient(theta), measured) < 1e-7
         assert it.relative_error(it.derived_gradient(theta) + 0.01 * theta, measured) > 1e-4
-    for eta, status in ((0.25, "out_of_steps"), (0.3, "diverged")):
-        derived, numerical = (caption(p, eta=eta, n_iters=20) and p.run for p in it.panels[1:3])
+    for eta, status in ((0.25, "out_of_steps"), (0.285, "diverged")):
+        derived, numerical = (caption(p, eta=eta, n_iters=300) and p.run for p in it.panels[1:3])
         assert derived.status == numerical.status == status
-        assert_allclose(derived.theta, numerical.theta)
+        assert_allclose(derived.theta, numerical.theta, rtol=1e-6)
     assert it.buggy_numerical(it.small.loss, [0, 0]).all()  # a list escapes the bug
 
 
@@ -157,6 +160,11 @@ def test_lesson_7():
     assert crossings[0] == 0 and crossings[1] > 5 and (np.diff(heavy.losses) > 0).any()
     paces = [np.log((gap[100] @ gentle) / (gap[50] @ gentle)) for gap in gaps]
     assert 4.5 < paces[1] / paces[0] < 6
+    ends = [run(it.narrow, [0, 0], 0.01, 100, it.momentum, beta=b).losses[-1] for b in (0.9, 0.95)]
+    assert ends[0] < ends[1]
+    for beta in (0.5, 0.95):
+        caption(it.momentum_panel, eta=0.01, beta=beta)
+        assert it.momentum_panel.eta.limit == pytest.approx((1 + beta) * 0.03802, rel=0.02)
     for share, status in ((1.7, "converged"), (1.9, "diverged")):  # either side of 1 + beta
         assert (
             run(it.narrow, [0, 0], share * it.narrow.eta_limit, 1000, it.momentum).status == status

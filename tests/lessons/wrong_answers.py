@@ -61,6 +61,7 @@ WRONG = {
         ("beta * velocity", "0", "forgotten"),
         ("theta + velocity", "theta - velocity", "uphill"),
         ("yield", "return", "yield"),
+        ("        yield", "    yield", "never hands out"),
     ],
     "backward": [
         ("H**2", "H", "has a square"),

@@ -1,6 +1,7 @@
 """Panels in real JupyterLab and Notebook 7."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -117,11 +118,28 @@ def test_typing_keeping_trying_and_losing_the_kernel(tmp_path):
         panel.get_by_role("button", name="Clear").click()
         expect(panel.get_by_role("button", name="Clear")).to_be_disabled()
 
+        enter(panel, "eta", "40")  # beyond the slider, whose range then grows
+        expect(handle).to_have_attribute("aria-valuetext", "40")
+        handle.drag_to(panel.get_by_role("textbox", name="n_iters"))  # past its right end
+        expect(eta).to_have_value("80")
+
         lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
         lab.page.wait_for_selector(".gd-panel.jupyter-widgets-disconnected")
         assert "Run All Cells" in panel.evaluate("e => getComputedStyle(e, '::before').content")
         lab.command("notebook:run-all-cells")
         expect(panel).to_contain_text("after 20 steps")
+
+
+def test_a_slider_takes_its_range_from_advice_that_comes_later(tmp_path):
+    slow = "lambda t: time.sleep(1e-4) or t * t"
+    cell = f"import time, gdutils as gd\ngd.explore(gd.Problem({slow}, lambda t: 2 * t), 1, 0.2, 5)"
+    with notebook(tmp_path, cell) as lab:
+        panel = lab.page.locator(".gd-panel")
+        expect(panel).to_contain_text("limit 1")
+        eta, handle = (panel.get_by_role(r, name="eta", exact=True) for r in ("textbox", "slider"))
+        handle.drag_to(panel.get_by_role("textbox", name="n_iters"))
+        expect(panel).to_contain_text("Diverged")
+        expect(eta).to_have_value(re.compile(r"^(4\.5|5)$"))
 
 
 def test_a_narrow_window(tmp_path):

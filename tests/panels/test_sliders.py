@@ -11,10 +11,10 @@ import gdutils as gd
 @pytest.mark.parametrize("eta", [1e-9, 0.1, 50])
 def test_the_eta_slider_spans_the_limit_and_marks_it(base, eta):
     slider = gd.explore(base, [0, 0], eta, 10).eta
-    assert slider.value == slider.slider.value == eta
+    assert slider.value == slider.notches[slider.slider.value] == eta
     assert slider.min < base.eta_limit < slider.max
     share = float(re.search(r"width: ([\d.]+)%", slider.track.children[1].value)[1]) / 100
-    notches = [notch for _, notch in slider.slider.options]
+    notches = slider.notches
     marked = np.interp(share, np.linspace(0, 1, len(notches)), notches)
     assert marked == pytest.approx(0.1803, rel=0.02)
 
@@ -84,8 +84,8 @@ def test_a_step_slider_of_ones_own_keeps_to_its_range():
 
 def test_the_notches_are_round():
     slider, seen = gd.eta_slider(0.05, limit=1), set()
-    for index in range(len(slider.slider.options)):
-        slider.slider.index = index
+    for index in range(len(slider.notches)):
+        slider.slider.value = index
         seen.add(slider.value)
     assert {0.1, 0.2, 0.25, 0.5, 1} <= seen and all(float(f"{v:.2g}") == v for v in seen)
 
