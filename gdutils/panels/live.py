@@ -27,7 +27,7 @@ from gdutils.support.text import sketch
 Update = Callable[..., str | None | Work[str]]  # returns the caption, and may yield others first
 
 BREATH = 0.005  # seconds between two slices of slow work, in which the kernel hears the controls
-WIDEST, NARROWEST = 82, 52  # pixels for each inch of the figure; at the second, type is 9 px
+WIDEST, NARROWEST = 82, 48  # pixels for each inch of the figure; at the second, type is 8 px
 STILL_DPI, SAVED_DPI = 80, 160
 GIF_CAPTION_LINES, GIF_LAST_FRAME = 4, 2000  # every frame needs one size; milliseconds
 FORMATS = (".gif", ".png", ".pdf", ".svg")
