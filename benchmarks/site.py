@@ -94,7 +94,7 @@ def main() -> None:
             each = ", ".join(f"{wait:.1f}" for wait in waits)
             print(f"first panel, {reading} s of reading aside: {median(waits):.1f} s ({each})")
         size = sum(len(gzip.compress(p.read_bytes(), 6)) for p in set(asked) if p.is_file())
-        print(f"download: {size / 1e6:.1f} MB gzipped")
+        print(f"download: {size / 1e6:.2f} MB gzipped")
         with visitor() as page:
             page.goto(url)
             page.get_by_role("link", name="1. ").wait_for()
