@@ -6,7 +6,9 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import partial
 from importlib import import_module
+from io import BytesIO
 from itertools import cycle
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
@@ -93,6 +95,26 @@ def parameter_count(size: int) -> dict[str, float]:
     }
 
 
+def teaching_tools(size: int) -> dict[str, float]:
+    problem, start = gd.LeastSquares(*gd.linear_data(1000, size - 1)), np.zeros(size)
+    own, eta = gd.Problem(*problem.functions), problem.eta_limit / 100
+    runs = {str(k): gd.descend(problem, start, k * eta, 1000) for k in (1, 3, 10)}
+    panel, counts = gd.explore(problem, start, eta, 1000), iter(range(100))
+
+    def keep() -> None:
+        panel.n_iters.value = next(counts)
+        panel.keep()
+
+    with TemporaryDirectory() as folder:
+        return {
+            "advice": ms(lambda: gd.descend(own, start, eta, 10).cause),
+            "plot": ms(lambda: gd.plot(runs).savefig(BytesIO())),
+            "keep": ms(keep),
+            "save png": ms(lambda: panel.save(f"{folder}/a.png")),
+            "save gif": ms(lambda: panel.save(f"{folder}/a.gif"), repeats=1),
+        }
+
+
 def table(title: str, rows: dict[Any, dict[str, float]]) -> None:
     print(
         f"{title}\n{pd.DataFrame(rows.values(), map(str, rows)).round(1).to_string()}\n", flush=True
@@ -104,6 +126,8 @@ def main() -> None:
     table("steps", {n: step_count(n) for n in (10, 10_000, 100_000, 1_000_000)})
     table("parameters", {n: parameter_count(n) for n in (1, 10, 100, 1000)})
     matplotlib.use("agg")
+    table("parameters", {n: teaching_tools(n) for n in (2, 11, 300)})
+    print(f"check_descent: {ms(lambda: gd.check_descent(gd.steps)):.1f}\n")
     lessons = import_module("tests.lessons.running")
     for lesson in lessons.LESSONS:
         held = subprocess.check_output([sys.executable, "-c", LESSON_MEMORY, lesson]).split()[-1]

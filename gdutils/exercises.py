@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
-from gdutils.checking.answers import Attempt, Expectation
+from gdutils.checking.answers import Attempt, submit
+from gdutils.checking.expectations import Expectation
 
 
 class Mark:
@@ -60,4 +61,4 @@ def expect(
     Traceback (most recent call last):
     AssertionError: The 2 is missing.
     """
-    Expectation(got, right, mistakes or {}, rtol).submit()
+    submit(Expectation(got, right, mistakes or {}, rtol))

@@ -187,3 +187,17 @@ def test_one_slip_is_found_by_mending_it(answer, words, capsys):
 
 def test_arguments_that_come_back_unchanged(capsys):
     assert "unchanged" in said(judge_step, lambda theta, eta: theta, capsys)
+
+
+def test_an_edit_that_makes_a_loop_endless_is_abandoned(capsys):
+    def count(p, n):
+        return sum(1 for _ in range(p * n)) + 1
+
+    assert "too large by 1" in said(
+        lambda f: [gd.expect(f(9, n), 9 * n) for n in (30, 40)], count, capsys
+    )
+
+
+def test_a_result_that_is_not_a_number():
+    with pytest.raises(AssertionError, match="NaN"):
+        gd.expect([np.nan, 1], [0, 1])

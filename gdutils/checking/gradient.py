@@ -147,6 +147,8 @@ def _conclude(comparisons: list[Comparison], names: list[str]) -> Check:
         if all(c.loss == first.loss and len(c.level) == len(c.rows) for c in comparisons):
             return report("wrong", GRADIENT["constant_loss"], "other")
         pattern = find_pattern([c.case for c in comparisons])
+        if not all(math.isfinite(row.yours) for row in shown.rows if row.wrong):
+            return report("wrong", GRADIENT["gradient_not_finite"], pattern.kind)
         unchanged = [np.array_equal(c.yours, first.yours) for c in comparisons[1:]]
         if pattern.factor is None and shown is not first and all(unchanged):
             return report("wrong", GRADIENT["constant_gradient"], "other")

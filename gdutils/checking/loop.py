@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from gdutils.checking.report import Check, table_of
 from gdutils.checking.wording import LOOP, describe
 from gdutils.support.arrays import Array
 from gdutils.support.functions import as_function
-from gdutils.support.introspection import argument_names, describe_error
+from gdutils.support.introspection import Endless, argument_names, describe_error, line_limit
 from gdutils.support.text import counted, number, vector
 from gdutils.update import steps
 
@@ -36,10 +35,6 @@ TRIALS = [Trial([2.0, -1.0, 3.0], 0.1, 4), Trial([-1.5, 0.5, 2.25], 0.03, 7)]
 INTEGERS = Trial([2, -1, 3], 0.1, 4)
 
 
-class _Endless(BaseException):
-    """Not an Exception, so that the student's own `except` cannot swallow it."""
-
-
 def true_gradient(theta: Any) -> Array:
     return np.asarray(HESSIAN @ np.asarray(theta, dtype=float) - PULL)
 
@@ -51,19 +46,17 @@ class Watched:
         self.asked: list[Array] = []
         self.error: BaseException | None = None
         self.result: Any = None
-        given, self._lines, tracer = np.array(start), 0, sys.gettrace()
-        sys.settrace(self._count_line)
+        given = np.array(start)
         try:
-            if _is_like_steps(loop):
-                self.result = islice(loop(self._gradient, given, eta), n_iters)
-            else:
-                self.result = loop(self._gradient, given, eta, n_iters)
-            if isinstance(self.result, Iterator):
-                self.result = [np.array(theta) for theta in self.result]
-        except (Exception, _Endless) as error:
+            with line_limit(MOST_LINES):
+                if _is_like_steps(loop):
+                    self.result = islice(loop(self._gradient, given, eta), n_iters)
+                else:
+                    self.result = loop(self._gradient, given, eta, n_iters)
+                if isinstance(self.result, Iterator):
+                    self.result = [np.array(theta) for theta in self.result]
+        except (Exception, Endless) as error:
             self.error = error
-        finally:
-            sys.settrace(tracer)
         self.changed_start = not np.array_equal(given, start)
         self.thetas = _read(self.result)
 
@@ -72,12 +65,6 @@ class Watched:
         if self.asked[-1].shape != PULL.shape:
             raise ValueError(f"the gradient needs all of theta, but was given {theta!r:.60}")
         return true_gradient(theta)
-
-    def _count_line(self, *_: Any) -> Any:
-        self._lines += 1
-        if self._lines > MOST_LINES:
-            raise _Endless
-        return self._count_line
 
 
 def _is_like_steps(loop: Callable[..., Any]) -> bool:
@@ -147,7 +134,7 @@ def _fault(loop: Callable[..., Any], trial: Trial) -> Check | None:
         reason = LOOP[sentence or mistake].format(n_iters=trial.n_iters, **facts)
         return Check("wrong", mistake, reason, _setting(trial))
 
-    if isinstance(run.error, _Endless):
+    if isinstance(run.error, Endless):
         return wrong("count" if run.asked else "other", "endless", calls=len(run.asked))
     if run.error:
         hint = f"\n{LOOP['uncalled']}" if isinstance(run.error, TypeError) and not run.asked else ""

@@ -64,6 +64,8 @@ def find_pattern(cases: Sequence[Case]) -> Pattern:
     if (factor := _common_factor(rows)) is not None:
         return Pattern("sign" if factor < 0 else "scale" if factor else "other", factor=factor)
     faulty = [case for case in cases if any(row.wrong for row in case.rows)]
+    if not faulty:
+        return Pattern("other")
     if all(map(_is_shuffled, faulty)):
         return Pattern("order")
     wrong_rows = [row for row in rows if row.wrong]

@@ -14,6 +14,10 @@ from time import perf_counter
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from gdutils.support.introspection import Endless, line_limit
+
+EDITED = "<edited answer>"
+MOST_LINES = 50_000  # an edit may make a loop endless
 PATIENCE = 2.0  # seconds: most judges get through a thousand edits in a tenth of that
 SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.MatMult: "@", ast.Pow: "**"}
 MISTAKEN_FOR = {"+": ["-"], "-": ["+"], "*": ["@", "/", "**"], "/": ["*"], "@": ["*"], "**": ["*"]}
@@ -36,9 +40,7 @@ def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair
         function = _parse(source).body[0]
     except (OSError, SyntaxError):
         return None
-    # An edit could make a while loop endless.
-    loops = [node for node in ast.walk(function) if isinstance(node, ast.While)]
-    if not isinstance(function, ast.FunctionDef) or loops:
+    if not isinstance(function, ast.FunctionDef):
         return None
     deadline = perf_counter() + PATIENCE
     for repair, edited in _edited_sources(source, function, answer.__globals__):
@@ -47,10 +49,11 @@ def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair
         scope = dict(answer.__globals__)
         try:
             with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-                exec(edited, scope)
-                if is_right(scope[function.name]):
-                    return repair
-        except Exception:
+                exec(compile(edited, EDITED, "exec"), scope)
+                with line_limit(MOST_LINES, EDITED):
+                    if is_right(scope[function.name]):
+                        return repair
+        except (Exception, Endless):
             continue
     return None
 
@@ -84,7 +87,7 @@ def _edited_sources(
             within = ast.unparse(parents[chosen[0]]) if ambiguous else ""
             yield repair._replace(within=within), _replaced(source, chosen, repair)
     for node in ast.walk(function):
-        body = node.body if isinstance(node, ast.FunctionDef | ast.For) else []
+        body = node.body if isinstance(node, ast.FunctionDef | ast.For | ast.While) else []
         for at, (one, other) in enumerate(pairwise(list(body))):
             body[at : at + 2] = other, one
             yield Repair("order", ast.unparse(one), ast.unparse(other)), ast.unparse(function)
@@ -95,7 +98,7 @@ def _edited_sources(
 def _moved_lines(function: ast.FunctionDef) -> Iterator[tuple[Repair, str]]:
     """Move a line into the function's loop, or out of it."""
     for at, loop in enumerate(function.body):
-        if isinstance(loop, ast.For):
+        if isinstance(loop, ast.For | ast.While):
             before, inside, after = function.body[:at], loop.body, function.body[at + 1 :]
             for line in [*before, *inside, *after]:
                 parts = [

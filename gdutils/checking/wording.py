@@ -10,6 +10,7 @@ GRADIENT = {
     "right": "Your gradient matches the measured slopes of the loss.",
     "not_finite": "The loss is not finite at this theta. Try a theta inside its domain, and look "
     "for missing values in its data.",
+    "gradient_not_finite": "Yours is not finite where the loss is smooth: look for 0/0 or log(0).",
     "random_loss": "The loss is random: it gave two values for the same theta. Try fixing the "
     "seed, or the batch, inside it.",
     "random_gradient": "Your gradient changes from call to call at the same theta. If it draws a "
@@ -101,6 +102,7 @@ ANSWER = {
     "Does something stand outside a mean or a sum that belongs inside it?",
     "shape": "Your result is {got}, not {right}.",
     "reduce": "Its {reduce} along axis {axis} would be right: combine the samples.",
+    "not_finite": "Your result holds NaN or infinity: look for 0/0, log(0) or a negative root.",
     "unchanged": "You return what you were given, unchanged. Return the new values.",
     "differs": "Your result differs from the right one, by no single factor or offset.",
     "bare": "Your answer failed one of the tests.",

@@ -98,7 +98,7 @@ def advise(study: Study, run: Outcome) -> Work[Advice]:
     # A run that has blown up says nothing about where it was going.
     blown_up = verdict.status == "diverged" and run.losses[-1] > run.losses[0]
     ahead = yield from study.terrain_below(run.thetas[0 if blown_up else -1])
-    if ahead.bottomless:
+    if ahead.bottomless or (rest and (yield from study.terrain.get()).bottomless):
         return Advice("no_minimum")
     findings = yield from study.findings(run.eta)
     if findings.best is None:
@@ -143,11 +143,13 @@ def _on_the_rate(
 def _without_a_plan(setup: Setup, run: Outcome, findings: Findings) -> Advice:
     if run.verdict.rest:
         return Advice("level_ground")
-    if len(run.losses) == 1:
-        return Advice("not_finite")
-    if findings.tried and not setup.plain:
+    if findings.tried and not setup.plain and len(run.losses) > 1:
         slope = (run.thetas[1] - run.thetas[0]) @ setup.objective.probe_both(setup.start)[1]
-        return Advice("method", uphill=bool(slope > 0))
+        # With no minimum to settle in, even a sound method fails at every rate.
+        if slope > 0 or findings.minimum:
+            return Advice("method", uphill=bool(slope > 0))
+    if run.verdict.broke and run.verdict.broke.culprit != "overflow":
+        return Advice("not_finite")
     return Advice("unknown")
 
 
@@ -155,7 +157,7 @@ def _after_failure(setup: Setup, run: Outcome, best: Plan) -> Advice:
     """Advise on a run that diverged, is stuck, or has a rate at which it cannot settle."""
     verdict = run.verdict
     cause: Cause = "eta_too_large" if run.eta.max() > best.eta.max() else "unknown"
-    if verdict.broke and not motion.has_exploded(run.losses):
+    if verdict.broke and verdict.broke.culprit != "overflow":
         cause = "not_finite"
     elif verdict.rest:
         cause = "level_ground"

@@ -23,7 +23,7 @@ AT_THE_LIMIT = 1e-12  # how near eta times a curvature must be to 2 to count as 
 class Breakdown(NamedTuple):
     """What stopped being finite, and where."""
 
-    culprit: Literal["loss", "gradient", "next step"]
+    culprit: Literal["overflow", "loss", "gradient", "next step"]
     theta: Array
     step: int
 
@@ -113,6 +113,10 @@ class Descent:
 
     def _breakdown(self, broke_at: Array) -> Verdict:
         step = self.history.taken
+        first, last = np.abs(self.history.losses(step)[[0, -1]])
+        grew = last > motion.EXPLOSION * max(first, 1)
+        if grew or self.setup.foreseeable:
+            return Verdict("diverged", broke=Breakdown("overflow", broke_at, step))
         if np.isfinite(broke_at).all():
             return Verdict("diverged", broke=Breakdown("loss", broke_at, step + 1))
         theta = self.history.thetas(step)[-1]

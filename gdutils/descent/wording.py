@@ -10,7 +10,7 @@ from gdutils.descent.advice import Advice, Outcome
 from gdutils.descent.convergence import PROMISE
 from gdutils.descent.setup import Setup
 from gdutils.support.introspection import redefined
-from gdutils.support.text import counted, literal, number, vector
+from gdutils.support.text import counted, literal, number, rounded, vector
 
 OPENINGS = {
     "converged": "Converged",
@@ -24,9 +24,7 @@ PLACES = {
     "ledge": "This is a ledge: the ground is flat here, but the loss is lower on one side.",
 }
 REASONS = {
-    "no_minimum": "The loss has no minimum this way: it goes on falling as theta moves further "
-    "out, as far "
-    "as it was followed.",
+    "no_minimum": "The loss has no minimum this way: it keeps falling, as far as it was followed.",
     "level_ground": "The ground is level here: the gradient is zero and the loss is the same close "
     "by, so descent has nothing to follow.",
     "eta_too_small": "eta is too small: a larger one gets there in far fewer steps.",
@@ -58,7 +56,7 @@ def headline(run: Outcome) -> str:
     opening = f"{OPENINGS[verdict.status]} after {counted(step, 'step')}"
     if verdict.status == "converged":
         return f"{opening}."
-    if verdict.broke and motion.has_exploded(losses):
+    if verdict.broke and verdict.broke.culprit == "overflow":
         return f"{opening}: the loss went from {number(losses[0])} until it overflowed."
     if verdict.broke:
         culprit, theta, at = verdict.broke
@@ -125,7 +123,9 @@ def _reason(setup: Setup, run: Outcome, advice: Advice) -> str:
     if cause == "jitter" and advice.nearly:
         return "It hovers around the minimum, since its steps do not die down."
     if cause == "unknown":
-        if advice.trial_loss is not None and number(advice.trial_loss) != number(run.losses[-1]):
+        if advice.trial_loss is not None and rounded(advice.trial_loss, 4) < rounded(
+            run.losses[-1], 4
+        ):
             return f"In a trial, other settings brought it to {number(advice.trial_loss)}."
         if verdict.bouncing:
             return "It goes to and fro without getting any lower."

@@ -1,8 +1,7 @@
 """The panel for a descent: its controls and buttons, and the work that each one sets off."""
 
 import inspect
-import math
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -20,18 +19,19 @@ from gdutils.figures.drawing import Pen, labels_for
 from gdutils.figures.scene import Scene
 from gdutils.figures.theme import RUN_STYLES
 from gdutils.panels.caption import caption_html, caption_text
-from gdutils.panels.live import Panel, row_for
+from gdutils.panels.live import Panel
 from gdutils.panels.sliders import EtaSlider, StepSlider
+from gdutils.panels.tools import Tools, start_slider
 from gdutils.problem import Problem
 from gdutils.support.arrays import InputError, as_count
 from gdutils.support.progress import Work, finish, in_slices
-from gdutils.support.text import counted, rounded, sketch, vector
+from gdutils.support.text import counted, sketch, vector
 from gdutils.update import Method, steps
 
 SLICE = 0.25  # seconds of work between pictures of a slow run
 SLOW = 0.15  # a run that takes longer than this waits for the eta slider's release
 ADVICE_SLICE = 0.01  # seconds that the picture, or the next move, waits for advice
-START_NOTCHES = 50  # at least
+WORD_LINES = 4  # of a caption, which hold nearly every explanation
 LONGEST_RUN = 100_000  # steps on the slider, where they cost next to nothing
 SLIDER_NUMBERS = 5_000_000  # in the history at the slider's far end: 40 MB
 
@@ -44,6 +44,7 @@ class Explorer(Panel):
         extras: dict[str, Any],
     ) -> None:  # fmt: skip
         self._method, self._extras = method, extras
+        self._further = {name: c for name, c in extras.items() if isinstance(c, widgets.Widget)}
         setup = Setup(problem, theta0, eta, self._bound_method())
         most = LONGEST_RUN if setup.foreseeable else max(10 * n_iters, 100)
         most = max(n_iters, min(most, SLIDER_NUMBERS // setup.start.size), 1)
@@ -59,19 +60,20 @@ class Explorer(Panel):
         values = zip(setup.rates.values(setup.rates.opening), setup.rates.labels, strict=True)
         self.etas = [EtaSlider(value, label) for value, label in values]
         self.eta, self.n_iters = self.etas[0], StepSlider(n_iters, most, ceiling=setup.most_advised)
-        self.starts = self._start_sliders(setup)
-        self.caption_lines = len(self._run.coefficients()) + (setup.start.size > 1) + 4
         self._first_start, self._most = setup.start, most
+        self.starts = self._start_sliders()
+        self.tools = Tools(self.try_advice, self.keep, self.clear, self.starts)
+        self.caption_lines = len(self._run.coefficients()) + (setup.start.size > 1) + WORD_LINES
         self._studied_for = self._choices()
         self._limits: tuple[tuple[float, ...], bool] | None = None
         self._spanned, self._advising = False, False
-        own = {f"eta{i or ''}": slider for i, slider in enumerate(self.etas)} | {
-            "n_iters": self.n_iters
-        }
-        given = {name: value for name, value in extras.items() if isinstance(value, widgets.Widget)}
-        super().__init__(self.scene.figure, self._follow, own | given)
-        self._users_own = list(given.values())
-        self.children: list[widgets.Widget] = [*self.children, *self._tools()]
+        rates = {f"eta{i or ''}": slider for i, slider in enumerate(self.etas)}
+        controls = {**rates, "n_iters": self.n_iters, **self._further}
+        super().__init__(self.scene.figure, self._follow, controls)
+        self._users_own = list(self._further.values())
+        self.children: list[widgets.Widget] = [*self.children, self.tools]
+        for slider in self.starts:
+            slider.observe(self.refresh, "value")
         self.refresh()
 
     @property
@@ -88,7 +90,7 @@ class Explorer(Panel):
             self.finish()
         return super().caption
 
-    def keep(self, _event: object = None) -> None:
+    def keep(self) -> None:
         """Leave the present run on the plots. When the pens run out, the oldest goes."""
         with self.moving_together(), np.errstate(all="ignore"):
             run, kept = self.run, self.scene.kept
@@ -99,12 +101,12 @@ class Explorer(Panel):
                 pen.alone = False
                 self.scene.keep(label, run, pen)
 
-    def clear(self, _event: object = None) -> None:
+    def clear(self) -> None:
         """Remove the kept runs."""
         with self.moving_together():
             self.scene.drop(list(self.scene.kept))
 
-    def try_advice(self, _event: object = None) -> None:
+    def try_advice(self) -> None:
         """Set the sliders to `run.retry`."""
         advice = self.run.advice
         if advice.eta is not None:
@@ -117,58 +119,18 @@ class Explorer(Panel):
         super().close()
         self._run = self._descent = self._study = self.scene = None  # type: ignore[assignment]
 
-    def _start_sliders(self, setup: Setup) -> list[widgets.FloatSlider]:
-        if setup.start.size > 2:
+    def _start_sliders(self) -> list[widgets.FloatSlider]:
+        if self._first_start.size > 2:
             return []
-        sliders = []
-        for name, value, (low, high) in zip(
-            labels_for(self._run), setup.start, self.scene.extent.limits(), strict=True
-        ):
-            # Notches count from the left end, so put that a whole number of them from the start.
-            power = math.floor(math.log10((high - low) / START_NOTCHES))
-            step = 10.0**power
-            low = rounded(value - step * max((value - low) // step, 0), 12)
-            sliders.append(
-                widgets.FloatSlider(
-                    value,
-                    min=min(low, value),
-                    max=max(high, value),
-                    step=step,
-                    description=f"start: {name}",
-                    readout_format=f".{max(-power, 0)}f" if abs(power) < 6 else ".2e",
-                )
-            )
-        return sliders
-
-    def _tools(self) -> list[widgets.Widget]:
-        def button(text: str, tip: str, action: Callable[[object], None]) -> widgets.Button:
-            made = widgets.Button(description=text, tooltip=tip)
-            made.on_click(action)
-            return made
-
-        self.try_button = button(
-            "Try it", "Set the sliders to the advised eta and n_iters", self.try_advice
+        parts = zip(
+            labels_for(self._run), self._first_start, self.scene.extent.limits(), strict=True
         )
-        self.keep_button = button("Keep", "Leave this run on the plots, to compare", self.keep)
-        self.clear_button = button("Clear", "Remove the kept runs", self.clear)
-        buttons = [self.try_button, self.keep_button, self.clear_button]
-        starts = widgets.Box([row_for("", s) for s in self.starts], layout={"display": "none"})
-        if self.starts:
-            toggle = widgets.ToggleButton(description="Move the start")
-            toggle.observe(
-                lambda c: setattr(starts.layout, "display", None if c.new else "none"), "value"
-            )
-            buttons.append(toggle)
-        for slider in self.starts:
-            slider.observe(self.refresh, "value")
-        return [widgets.Box(buttons, _dom_classes=["gd-tools"]), starts.add_class("gd-controls")]
+        return [start_slider(name, value, *limits) for name, value, limits in parts]
 
     def _bound_method(self) -> Method:
         if not self._extras:
             return self._method
-        values = {
-            k: v.value if isinstance(v, widgets.Widget) else v for k, v in self._extras.items()
-        }
+        values = self._extras | {name: control.value for name, control in self._further.items()}
         try:
             inspect.signature(self._method).bind(None, None, None, **values)
         except TypeError as error:
@@ -179,9 +141,7 @@ class Explorer(Panel):
 
     def _choices(self) -> list[Any]:
         """Return the settings that a study depends on."""
-        return [
-            c.value for c in (*self.starts, *self._extras.values()) if isinstance(c, widgets.Widget)
-        ]
+        return [control.value for control in (*self.starts, *self._further.values())]
 
     def _follow(self, n_iters: int, **_: Any) -> Work[str]:
         """Descend as far as the sliders say and show it, and only then look for advice."""
@@ -216,9 +176,7 @@ class Explorer(Panel):
         """Reuse what has been measured and the steps already taken, as far as they still hold."""
         setup, eta = self._study.setup, self._rates.eta_for([slider.value for slider in self.etas])
         if self._choices() != self._studied_for or self._run.is_outdated():
-            start = (
-                np.array([slider.value for slider in self.starts]) if self.starts else setup.start
-            )
+            start = np.array([slider.value for slider in self.starts] or setup.start)
             opening = self._rates.opening
             rates = opening.reshape(setup.form.shape) if opening.ndim else opening
             self._descent = None
@@ -233,8 +191,8 @@ class Explorer(Panel):
         if not self.starts or self._descent is None:
             return None
         history = self._descent.history
-        for _ in self._descent.advance(n_iters + 1):
-            pass
+        with suppress(Exception):  # it shows once the count gets there
+            list(self._descent.advance(n_iters + 1))
         if history.taken > n_iters:
             return np.append(history.thetas(n_iters + 1)[-1], history.losses(n_iters + 1)[-1])
         return None
@@ -248,14 +206,9 @@ class Explorer(Panel):
         self.stop.layout.display = "none" if self._job is None or self._advising else "block"
         if self.error:  # a generator that has raised is dead
             self._descent, self._advising = None, False
-        self.clear_button.disabled = not self.scene.kept
+        self.tools.clear.disabled = not self.scene.kept
         if self._job is None:
-            advice = Advice(None) if self.error else self._run.advice
-            self.try_button.disabled = advice.eta is None
-            # The words may advise a change to the problem, which no slider can make.
-            self.try_button.description = (
-                "Try it without rescaling" if advice.rescalable else "Try it"
-            )
+            self.tools.offer(Advice(None) if self.error else self._run.advice)
         if self._limits:
             (limits, exact), self._limits = self._limits, None
             for slider, limit in zip(self.etas, limits, strict=True):
@@ -268,17 +221,12 @@ class Explorer(Panel):
         return bool(self.error) or len(self._run.outcome.losses) <= self.n_iters.value
 
     def _label(self) -> str:
-        parts = [
-            f"eta {vector(slider.value for slider in self.etas)}",
-            counted(self.n_iters.value, "step"),
-        ]
-        for name, control in self._extras.items():
-            if isinstance(control, widgets.Widget):
-                parts.append(f"{name} {sketch(control.value)}")
-        start = self._study.setup.start
-        return ", ".join(
-            parts if np.array_equal(start, self._first_start) else [*parts, f"from {vector(start)}"]
-        )
+        rates, start = [slider.value for slider in self.etas], self._study.setup.start
+        parts = [f"eta {vector(rates)}", counted(self.n_iters.value, "step")]
+        parts += [f"{name} {sketch(control.value)}" for name, control in self._further.items()]
+        if not np.array_equal(start, self._first_start):
+            parts.append(f"from {vector(start)}")
+        return ", ".join(parts)
 
     def _caption_html(self) -> str:
         return caption_html(self._run, self._caption)

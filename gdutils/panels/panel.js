@@ -5,6 +5,7 @@ for (const row of panel.querySelectorAll(".gd-row:has(.widget-readout)")) {
   const describe = () => {
     // ipywidgets gives a handle no name, and has it announce its position instead of its value.
     const handle = row.querySelector(".noUi-handle");
+    if (!handle) return; // the panel is being closed
     handle.setAttribute("aria-label", row.querySelector("label").textContent);
     const notches = row.querySelector(".gd-notches")?.textContent.split(" ");
     const value = notches ? notches[readout.textContent] : readout.textContent;

@@ -3,9 +3,12 @@
 import dis
 import gc
 import inspect
+import itertools
+import sys
 import traceback
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType
+from contextlib import contextmanager
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -86,3 +89,26 @@ def redefined(function: Any) -> str | None:
         return None
     present = function.__globals__.get(function.__name__, function)
     return function.__name__ if inspect.unwrap(present) is not function else None
+
+
+class Endless(BaseException):
+    """Code ran past its limit. It is no Exception, so that a student's `except` cannot catch it."""
+
+
+@contextmanager
+def line_limit(most: int, file: str | None = None) -> Iterator[None]:
+    """Raise Endless once `most` lines have run, in one file or in any."""
+    lines, outer = itertools.count(), sys.gettrace()
+
+    def trace(frame: FrameType, *_: Any) -> Any:
+        if file and frame.f_code.co_filename != file:
+            return None
+        if next(lines) > most:
+            raise Endless
+        return trace
+
+    sys.settrace(trace)
+    try:
+        yield
+    finally:
+        sys.settrace(outer)

@@ -338,3 +338,7 @@ def test_small_parameters_that_are_rounded_into_large_numbers():
         assert gd.check_gradient(
             lambda t: float(np.sum(np.float32(t + 100) ** 2)), lambda t: 2 * (t + 100), theta
         )
+
+
+def test_a_gradient_that_is_not_a_number():
+    assert "0/0" in gd.check_gradient(lambda t: t @ t, lambda t: (t - t) / (t - t), [1, 2]).reason

@@ -516,3 +516,20 @@ def test_a_run_that_explodes_and_then_freezes_has_diverged(base):
 def test_a_notebook_shows_a_run_with_its_names_as_text(base):
     page = gd.descend(gd.Problem(*base.functions, ["<b>", "w"]), [0, 0], 0.1, 5)._repr_html_()
     assert "<td>&lt;b&gt;</td>" in page and "Out of steps" in page
+
+
+@pytest.mark.parametrize("method", [gd.steps, momentum])
+def test_a_loss_that_falls_to_the_edge_of_its_domain_blames_no_method(method):
+    problem = gd.Problem(np.sqrt, lambda t: 0.5 / np.sqrt(t))
+    causes = [gd.descend(problem, 4, eta, 60, method=method).cause for eta in (0.01, 0.6)]
+    assert causes == ["unknown", "not_finite"]
+
+
+def test_an_overflow_in_two_steps_is_not_a_domain_error():
+    problem = gd.LeastSquares([1e50, 2e50], [1, 2])
+    for wrap in (problem, own(problem)):
+        assert "overflowed" in gd.descend(wrap, [0, 0], 0.01, 9).headline
+
+
+def test_a_leap_to_where_the_loss_underflows_finds_no_minimum():
+    assert gd.descend(gd.Problem(np.exp, np.exp), 0, 1000, 9).cause == "no_minimum"

@@ -138,17 +138,17 @@ def momentum(gradient, theta, eta, beta=0.8):
 def test_keep_and_clear(base):
     panel = gd.explore(base, [0, 0], 0.01, 9)
     kept = panel.run
-    panel.keep_button.click()
+    panel.tools.keep.click()
     panel.eta.value = 0.1
     (pen,) = panel.scene.kept.values()
     assert_allclose(pen.artists["path"].get_xydata(), kept.thetas)
     assert "eta 0.01, 9 steps" in [text.get_text() for text in panel.figure.legends[0].get_texts()]
     for n_iters in range(8):
         panel.n_iters.value = n_iters
-        panel.keep_button.click()
+        panel.tools.keep.click()
     assert len({pen.colour for pen in panel.scene.kept.values()}) == len(panel.scene.kept) == 5
-    panel.clear_button.click()
-    assert not panel.scene.kept and pen.artists["path"].axes is None and panel.clear_button.disabled
+    panel.tools.clear.click()
+    assert not panel.scene.kept and pen.artists["path"].axes is None and panel.tools.clear.disabled
 
 
 @pytest.mark.parametrize("eta", [1e-9, 0.005, 5, [0.5, 0.5]])
@@ -156,11 +156,11 @@ def test_keep_and_clear(base):
 def test_try_it_follows_the_advice(base, eta, own):
     panel = gd.explore(gd.Problem(*base.functions) if own else base, [0, 0], eta, 5)
     retry = panel.run.retry
-    assert not panel.try_button.disabled
-    panel.try_button.click()
+    assert not panel.tools.try_it.disabled
+    panel.tools.try_it.click()
     assert [slider.value for slider in panel.etas] == np.ravel(retry["eta"]).tolist()
     assert panel.n_iters.value == retry["n_iters"] <= panel.figure.axes[-2].get_xlim()[1]
-    assert panel.run.status == "converged" and panel.try_button.disabled
+    assert panel.run.status == "converged" and panel.tools.try_it.disabled
 
 
 def test_further_controls_go_to_the_method(base):

@@ -1,0 +1,144 @@
+"""Compare an answer's results with the right ones, and say how they differ."""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdutils.checking.mistakes import Case, case_of, find_pattern
+from gdutils.checking.wording import ANSWER, describe
+from gdutils.support.arrays import Array
+from gdutils.support.parameters import ArrayForm
+from gdutils.support.text import sketch
+
+ROUNDING = 1e-9  # of the largest right number: what cancellation may leave in the small ones
+ZERO = 1e-12  # what it may leave of ordinary numbers, where the right answer is all zeros
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: dict[str, Any]  # as they were before the call
+    result: Any
+
+
+class Expectation:
+    """One test case: what an answer gave, and what it should have given."""
+
+    def __init__(self, got: Any, right: Any, mistakes: Mapping[str, Any], rtol: float) -> None:
+        self.got, self.right, self.mistakes = got, np.asarray(right, dtype=float), mistakes
+        self._rtol, self.numbers = rtol, real_numbers(got)
+        self.call: Call | None = None
+
+    def gives(self, wanted: Any) -> bool:
+        """Tell whether the answer gave this result."""
+        return self.numbers is not None and self._matches(self.numbers, wanted)
+
+    def is_right(self, numbers: Array) -> bool:
+        """Tell whether some other result would have been right."""
+        return self._matches(numbers, self.right)
+
+    def _matches(self, numbers: Array, wanted: Any) -> bool:
+        same_shape = np.shape(numbers) == np.shape(wanted)
+        return same_shape and bool((np.abs(numbers - wanted) <= self._allowance(wanted)).all())
+
+    def case(self, base: Array | float = 0.0) -> Case:
+        """Set the result beside the right one, both measured from `base`."""
+        assert self.numbers is not None
+        return case_of(self.numbers - base, self.right - base, self._allowance(self.right))
+
+    def change_to(self, name: str) -> Case | None:
+        """Measure both from an argument instead, if that has the result's shape."""
+        base = real_numbers(self.call.arguments.get(name)) if self.call else None
+        return self.case(base) if base is not None and base.shape == self.right.shape else None
+
+    def _allowance(self, wanted: Any) -> Array:
+        sizes = np.abs(np.asarray(wanted, dtype=float))
+        return np.asarray(self._rtol * sizes + (ROUNDING * sizes.max(initial=0) or ZERO))
+
+
+def real_numbers(value: Any) -> Array | None:
+    """Return a value as floats, or None if it is anything but real numbers."""
+    try:
+        cells = np.asarray(value)
+        return None if value is None or cells.dtype.kind in "cSU" else cells.astype(float)
+    except (TypeError, ValueError):
+        return None
+
+
+def listed_mistake(cases: list[Expectation]) -> str | None:
+    """Return the feedback for a listed mistake that fits every case which lists it."""
+    failed = next(case for case in cases if not case.gives(case.right))
+    for feedback in failed.mistakes:
+        if all(case.gives(case.mistakes[feedback]) for case in cases if feedback in case.mistakes):
+            return feedback
+    return None
+
+
+def difference(cases: list[Expectation]) -> str:
+    """Explain how results differ from the right ones. What is said holds for every case."""
+    failed = next(case for case in cases if not case.gives(case.right))
+    if misshapen := [c for c in cases if c.numbers is None or c.numbers.shape != c.right.shape]:
+        failed = misshapen[0]
+    lines = [_shape(failed) if misshapen else _pattern(cases, failed) or ANSWER["differs"]]
+    if failed.call:
+        lines.append(f"  call:  {shown(failed.call)}")
+    lines += [
+        f"  yours: {sketch(failed.got if failed.numbers is None else failed.numbers)}",
+        f"  right: {sketch(failed.right)}",
+    ]
+    return "\n".join(lines)
+
+
+def _shape(case: Expectation) -> str:
+    """Say how a result's form differs from the right one's."""
+    got, right = case.numbers, case.right
+    if case.got is None:
+        return ANSWER["none"]
+    if got is None:
+        parts = case.got if isinstance(case.got, tuple | list) and right.ndim == 1 else ()
+        arrays = [j for j, part in enumerate(parts) if isinstance(part, np.ndarray) and part.ndim]
+        return ANSWER["part"].format(j=arrays[0]) if arrays else ANSWER["kind"]
+    forms = [f"an array of shape {a.shape}" if a.ndim else "one number" for a in (got, right)]
+    fact = ANSWER["shape"].format(got=forms[0], right=forms[1])
+    for axis, reduce in product(range(got.ndim), (np.mean, np.sum)):
+        if case.is_right(reduce(got, axis=axis)):
+            return f"{fact} {ANSWER['reduce'].format(reduce=reduce.__name__, axis=axis)}"
+    return fact
+
+
+def _pattern(cases: list[Expectation], failed: Expectation) -> str:
+    """Name a pattern in the results, or else in their change to an argument, as in a step."""
+    if not np.isfinite(failed.case().yours).all():
+        return ANSWER["not_finite"]
+    if failed.call and len(cases) > 1 and all(map(_returns_its_arguments, cases)):
+        return ANSWER["unchanged"]
+    names = ArrayForm(max((case.right.shape for case in cases), key=np.prod)).names("result")
+    views = [("Your result", [case.case() for case in cases])]
+    for name in failed.call.arguments if failed.call else ():
+        changes = list(filter(None, (case.change_to(name) for case in cases)))
+        if len(changes) == len(cases):
+            views.append((f"Your change to {name}", changes))
+            break
+    said = ""
+    for subject, view in views:
+        pattern = find_pattern(view)
+        if sum(len(case.rows) for case in view) == 1 and pattern.kind == "scale":
+            continue  # one number is a multiple of any other
+        if pattern.kind == "order" or pattern.factor is not None or pattern.offset is not None:
+            return describe(pattern, names, subject, "the right one")
+        said = said or describe(pattern, names, subject, "the right one")
+    return said
+
+
+def _returns_its_arguments(case: Expectation) -> bool:
+    given = [real_numbers(value) for value in case.call.arguments.values()] if case.call else []
+    flat = np.concatenate([[], *(np.ravel(numbers) for numbers in given if numbers is not None)])
+    return case.numbers is not None and np.array_equal(
+        case.numbers.ravel(), flat[: case.numbers.size]
+    )
+
+
+def shown(call: Call) -> str:
+    """Write a call with its arguments."""
+    return f"{call.name}({', '.join(f'{k}={sketch(v)}' for k, v in call.arguments.items())})"
