@@ -8,6 +8,7 @@ from pathlib import Path
 
 import ipywidgets as widgets
 import matplotlib
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 
@@ -40,6 +41,7 @@ def run_all(lesson, **replaced):
                 shown = last and eval(compile(ast.Expression(last.value), cell.id, "eval"), scope)
                 if isinstance(shown, widgets.Widget):
                     panels.append(shown)
+                plt.close("all")  # as a notebook does after each cell
     return scope, panels
 
 
