@@ -21,6 +21,20 @@ SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
 }
+PATIENCE = 300_000  # milliseconds; a lesson on a busy machine is slow in WebAssembly
+RUN_COMMAND = "([name, args]) => window.jupyterapp.commands.execute(name, args)"
+
+
+def wait_for_script(page: Page, script: str, argument: object = None) -> None:
+    """Wait for a function's promise. Playwright alone would wait for ever behind a dialog."""
+    page.evaluate(
+        f"""argument => new Promise((resolve, reject) => {{
+            const dialog = () => document.querySelector(".jp-Dialog")?.innerText ?? "no dialog";
+            setTimeout(() => reject(new Error(`Timed out, with ${{dialog()}}`)), {PATIENCE});
+            ({script})(argument).then(() => resolve(), reject);
+        }})""",
+        argument,
+    )
 
 
 class Jupyter:
@@ -42,8 +56,7 @@ class Jupyter:
 
     def command(self, name: str, **arguments: object) -> None:
         """Run one of the front end's commands and wait for it."""
-        script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
-        self.page.evaluate(script, [name, arguments])
+        wait_for_script(self.page, RUN_COMMAND, [name, arguments])
 
 
 @contextmanager

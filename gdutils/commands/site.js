@@ -1,8 +1,9 @@
-// Runs in the site's page. JupyterLite has no setting for either of these two things.
+// Runs in the site's page. JupyterLite has no setting for any of these things.
 (function whenJupyterExists() {
   const app = window.jupyterapp;
   if (!app) return setTimeout(whenJupyterExists, 20);
   keepPictures(app.serviceManager.contents);
+  app.docRegistry.addWidgetExtension("Notebook", { createNew: (_, context) => saveInTurn(context) });
   app.started.then(() => startPythonEarly(app.serviceManager));
 })();
 
@@ -19,6 +20,13 @@ function keepPictures(contents) {
     }
     return save(path, copy);
   };
+}
+
+// A save that overlaps an autosave would take it for somebody else's, and offer to revert.
+function saveInTurn(context) {
+  const save = context.save.bind(context);
+  let last = Promise.resolve();
+  context.save = () => (last = last.then(save, save));
 }
 
 // Python loads while the student reads the start page, and the first notebook takes it over.

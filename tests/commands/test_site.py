@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from gdutils.commands.main import main
 from gdutils.commands.site import KERNEL
 from gdutils.saving import WIDGET_VIEW
-from tests.browser import CHROMIUM
+from tests.browser import CHROMIUM, wait_for_script
 from tests.commands.visitor import (
     PYODIDE,
     command,
@@ -34,6 +34,24 @@ CLOSE = """async () => {
     await widget.context.save();
     widget.model.dirty = false;
     widget.close();
+}"""
+# The first save is slow to report back, as on a busy machine, and a second one starts meanwhile.
+SAVE_TWICE = """async () => {
+    const {contents} = window.jupyterapp.serviceManager;
+    const {context} = window.jupyterapp.shell.currentWidget;
+    const save = contents.save, pause = () => new Promise(resolve => setTimeout(resolve, 1000));
+    await context.save();
+    await pause();
+    let second;
+    contents.save = async (...given) => {
+        contents.save = save;
+        const saved = await save(...given);
+        second = context.save();
+        await pause();
+        return saved;
+    };
+    await context.save();
+    await second;
 }"""
 
 
@@ -73,21 +91,22 @@ def site(tmp_path_factory):
 def open_from_the_start_page(page, lesson):
     tab = page.get_by_role("tab", name="start_here")
     tab.wait_for()
-    page.evaluate("window.jupyterapp.restored.then(() => {})")
+    wait_for_script(page, "() => window.jupyterapp.restored")
     tab.click()
     page.locator(".jp-MarkdownViewer").get_by_role("link", name=f"{int(lesson.name[:2])}. ").click()
     wait_for_notebook(page, lesson.name)
 
 
 def close(page, lesson):
-    page.evaluate(CLOSE)
+    wait_for_script(page, CLOSE)
     page.get_by_role("tab", name=lesson.name).wait_for(state="detached")
 
 
 def scroll_to(page, wanted):
     """Select the first cell that contains this text or tag, and return its place on the page."""
     index = next(j for j, cell in enumerate(shown_cells(page)) if wanted in json.dumps(cell))
-    page.evaluate(
+    wait_for_script(
+        page,
         """async index => {
             const notebook = window.jupyterapp.shell.currentWidget.content;
             notebook.activeCellIndex = index;
@@ -154,6 +173,7 @@ def test_a_students_work_outlives_a_reload_and_a_rebuilt_site(site):
         page.keyboard.press("Control+Enter")
         expect(exercise).to_contain_text("Right.", timeout=WAIT)
         page.wait_for_function("!window.jupyterapp.shell.currentWidget.model.dirty")  # by itself
+        wait_for_script(page, SAVE_TWICE)  # and with no question about a changed file
 
         main(["site", str(folder), "--pyodide", PYODIDE, "--without-solutions"])
         page.goto(url)

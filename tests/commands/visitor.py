@@ -10,14 +10,9 @@ from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
-from tests.browser import CHROMIUM, QUIET
+from tests.browser import CHROMIUM, PATIENCE, QUIET, RUN_COMMAND, wait_for_script
 
 PYODIDE = os.environ.get("PYODIDE", "")
-PATIENCE = 180_000  # milliseconds; a lesson on a busy machine is slow in WebAssembly
-COMMAND = """([name, args, patience]) => new Promise((resolve, reject) => {
-    window.jupyterapp.commands.execute(name, args).then(() => resolve(), reject);
-    setTimeout(reject, patience, new Error(`${name} did not finish`));
-})"""
 
 
 @contextmanager
@@ -54,7 +49,7 @@ def visitor() -> Iterator[Page]:
 
 def command(page: Page, name: str, **arguments: object) -> None:
     """Run one of JupyterLab's commands and wait for it."""
-    page.evaluate(COMMAND, [name, arguments, PATIENCE])
+    wait_for_script(page, RUN_COMMAND, [name, arguments])
 
 
 def wait_for_notebook(page: Page, name: str) -> None:

@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import CHROMIUM, SETTINGS, jupyter
+from tests.browser import CHROMIUM, SETTINGS, jupyter, wait_for_script
 from tests.lessons.running import LESSONS, ROOT, cells
 from tests.panels.test_browser import LINE
 
@@ -84,7 +84,7 @@ def present(lab):
         return lab.page
 
     yield start
-    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    wait_for_script(lab.page, "() => jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     if lab.page.locator(".jp-Deck").count():  # JupyterLab would open the next one as slides
         with lab.page.expect_response(lambda r: "deck" in r.url and r.request.method == "PUT"):
             lab.command("deck:stop")

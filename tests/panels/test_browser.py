@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import CHROMIUM, jupyter
+from tests.browser import CHROMIUM, jupyter, wait_for_script
 from tests.lessons.running import LESSONS
 
 pytestmark = pytest.mark.skipif(
@@ -123,7 +123,8 @@ def test_typing_keeping_trying_and_losing_the_kernel(tmp_path):
         handle.drag_to(panel.get_by_role("textbox", name="n_iters"))  # past its right end
         expect(eta).to_have_value("80")
 
-        lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        restart = "() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()"
+        wait_for_script(lab.page, restart)
         lab.page.wait_for_selector(".gd-panel.jupyter-widgets-disconnected")
         assert "Run All Cells" in panel.evaluate("e => getComputedStyle(e, '::before').content")
         lab.command("notebook:run-all-cells")
