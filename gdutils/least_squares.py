@@ -29,7 +29,8 @@ class LeastSquares(Problem):
 
     def __init__(self, X: Any, y: Any, intercept: bool = True) -> None:
         features, target = as_samples(X, y)
-        self.X, self.y, self.intercept = features.values, target.values[:, 0], bool(intercept)
+        self.X, self.y = features.values, target.values[:, 0]
+        self.intercept = bool(intercept)
         if intercept:
             self.X = np.column_stack([np.ones(len(self.y)), self.X])
         # The loss is |R @ theta - z|², and R has at most one row more than theta has numbers.
@@ -55,7 +56,8 @@ class LeastSquares(Problem):
         >>> LeastSquares.polynomial([0, 1, 2], [1, 2, 5]).names
         ['intercept', 'x', 'x²']
         """
-        (values, (name,)), degree = as_column(x, "x"), as_count(degree, "degree", least=1)
+        values, (name,) = as_column(x, "x")
+        degree = as_count(degree, "degree", least=1)
         if degree > HIGHEST_DEGREE or np.abs(values).max() > LARGEST_VALUE ** (1 / degree):
             raise InputError(f"degree {degree} is too high: at most 100, and powers under 1e100.")
         target = as_samples(values, y, x_name="x")[1]
@@ -95,13 +97,13 @@ class LeastSquares(Problem):
     @property
     def eta_limit(self) -> float:
         """Plain descent converges for every eta below this one: 2 / largest curvature."""
-        steepest = float(self.curvatures.max(initial=0))
-        return 2 / steepest if steepest else np.inf
+        return self.exact_minimum.eta_limit()
 
     @cached_property
     def exact_minimum(self) -> Minimum:
         """The solution, with zeros in place of its rounding noise."""
-        solution, (_, sizes, axes) = self.solution, self._svd
+        solution = self.solution
+        _, sizes, axes = self._svd
         terms = np.abs(solution * column_lengths(self.R))
         noise = min(NOISE * sizes.max(initial=1) / sizes.min(initial=1), MOST_NOISE)
         theta = np.where(terms > noise * max(terms.max(), np.linalg.norm(self.z)), solution, 0)

@@ -28,7 +28,7 @@ class Minimum:
 
     @cached_property
     def lengths(self) -> Array:
-        """What turns each parameter into a term, which has the same units as all the others."""
+        """Each feature's size. Times its parameter, it gives a term in the units of y."""
         return column_lengths(self.root)
 
     @cached_property
@@ -40,6 +40,11 @@ class Minimum:
         if np.size(eta) == 1:
             return np.asarray(eta * self._curvatures)
         return curvatures_of(self.root * np.sqrt(eta), self.rank)
+
+    def eta_limit(self, eta: Array | float = 1.0) -> float:
+        """Return the largest stable rate, for rates in the proportions of `eta`."""
+        steepest = float(self.curvatures(eta / np.max(eta)).max(initial=0))
+        return 2 / steepest if steepest else np.inf
 
     def limit(self, eta: Array, members: list[int]) -> float:
         """Return the largest stable rate for some parameters while the others keep theirs.

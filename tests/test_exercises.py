@@ -201,3 +201,17 @@ def test_an_edit_that_makes_a_loop_endless_is_abandoned(capsys):
 def test_a_result_that_is_not_a_number():
     with pytest.raises(AssertionError, match="NaN"):
         gd.expect([np.nan, 1], [0, 1])
+
+
+def test_infinity_matches_only_itself():
+    gd.expect([1, np.inf], [1, np.inf])
+    for got, right in ((5, np.inf), ([5, np.inf], [1, np.inf]), ([5, 7], [1, 2])):
+        with pytest.raises(AssertionError, match="right:"):
+            gd.expect(got, right, {"You divided by zero.": [np.inf, 0]})
+
+
+def test_numpys_dots_are_no_blank(capsys):
+    def answer(v):
+        return v[...] + np.ones(2)
+
+    assert "ValueError" in said(lambda f: gd.expect(f(RIGHT), RIGHT), answer, capsys)

@@ -24,7 +24,8 @@ from gdutils.support.introspection import (
     argument_names,
     describe_error,
     globals_read,
-    holds_dots,
+    has_blank,
+    source_of,
     unused_arguments,
 )
 
@@ -41,7 +42,7 @@ def submit(case: Expectation) -> None:
         if attempt.last_call and attempt.last_call.result is case.got:
             case.call = attempt.last_call
         attempt.expectations.append(case)
-    elif not case.gives(case.right):
+    elif not case.passed:
         raise AssertionError(listed_mistake([case]) or difference([case]))
 
 
@@ -62,7 +63,7 @@ class Attempt:
             self._error = error
         finally:
             _running.reset(token)
-        self._failed = not all(case.gives(case.right) for case in self.expectations)
+        self._failed = not all(case.passed for case in self.expectations)
         self.right = not self._failed and self._error is None
 
     def _watched(self) -> Callable[..., Any]:
@@ -86,10 +87,9 @@ class Attempt:
         """Return what the student is told."""
         if self.right:
             return f"Right. {self._remark or ''}".strip()
-        choked_on_dots = isinstance(self._error, TypeError | ValueError) and holds_dots(
-            self._answer
-        )
-        if isinstance(self._error, _NotAttempted) or choked_on_dots:
+        error = self._error
+        choked = isinstance(error, TypeError | ValueError) and has_blank(source_of(self._answer))
+        if choked or isinstance(error, _NotAttempted):
             return ANSWER["not_attempted"]
         return f"Not yet. {self._fault()}"
 
@@ -133,8 +133,9 @@ class Attempt:
         read, unused = globals_read(self._answer), unused_arguments(self._answer)
         for name, helper in read.items():
             if inspect.isfunction(helper):
-                for argument in sorted({*argument_names(self._answer)} & {*globals_read(helper)}):
-                    return ANSWER["helper"].format(helper=name, argument=argument)
+                shadowed = set(argument_names(self._answer)) & set(globals_read(helper))
+                if shadowed:
+                    return ANSWER["helper"].format(helper=name, argument=min(shadowed))
         data = [name for name, value in read.items() if real_numbers(value) is not None]
         if data and unused:
             return ANSWER["unused"].format(names=", ".join(data), argument=unused[0])
@@ -142,11 +143,12 @@ class Attempt:
 
 
 def _attempted(value: Any) -> Any:
-    parts = value.values() if isinstance(value, dict) else value
-    if isinstance(value, np.ndarray):
-        parts = value.flat if value.dtype == object else ()
+    """Return a value, unless a `...` is left anywhere in it."""
     if value is ...:
         raise _NotAttempted
-    for part in parts if isinstance(value, dict | tuple | list | np.ndarray) else ():
-        _attempted(part)
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        _attempted(value.tolist())
+    elif isinstance(value, dict | tuple | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            _attempted(part)
     return value

@@ -1,11 +1,12 @@
 """Set a gradient beside measured slopes at one point."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
-from gdutils.checking.ladder import MARGIN, NEAR, SINGLE, SOUND, Ladder
-from gdutils.checking.mistakes import Case, Row
+from gdutils.checking.ladder import FLOAT32_EPS, MARGIN, SOUND, SUPPORT, Ladder
+from gdutils.checking.mistakes import Row
 from gdutils.support.arrays import Array
 from gdutils.support.functions import Objective
 from gdutils.support.progress import Progress
@@ -17,7 +18,7 @@ CULPRITS = 3  # wrong components to find in a large model: enough to show a patt
 NUDGES = 6  # random roundings of theta to float32, which a function may do where we cannot see
 WORST_NUDGE = 1.5  # times the largest of their effects: about the largest possible
 FLOAT32_SUMS = 100  # times one rounding: the error of a float32 sum over 100,000 rows
-TYPICAL_ROUNDING = SINGLE / 4  # of one number in float32: half of the worst, which is half a step
+TYPICAL_ROUNDING = FLOAT32_EPS / 4  # of one number: half of the worst, which is half a step
 BORDERLINE = 2.5  # times the rounding allowed for: too much to pass, too little to call wrong
 
 
@@ -54,10 +55,6 @@ class Comparison:
         return self.singles + self.groups
 
     @property
-    def case(self) -> Case:
-        return Case(self.rows, self.yours)
-
-    @property
     def wrong(self) -> bool:
         return any(row.wrong for row in self.rows)
 
@@ -65,10 +62,11 @@ class Comparison:
         """Return how much one rounding to float32, of theta or the data, moves the gradient."""
         change = np.zeros(self.theta.size)
         for _ in range(NUDGES):
-            nudge = SINGLE * self._random.uniform(-1, 1, self.theta.size)
-            nudged = self._objective.gradient(self.theta * (1 + nudge))
-            change = np.fmax(change, np.abs(nudged - self.yours))
-        return np.nan_to_num(WORST_NUDGE * change + SINGLE * np.abs(self.yours), posinf=0)
+            nudge = FLOAT32_EPS * self._random.uniform(-1, 1, self.theta.size)
+            with suppress(Exception):  # theta may be at the edge of what the gradient accepts
+                nudged = self._objective.gradient(self.theta * (1 + nudge))
+                change = np.fmax(change, np.abs(nudged - self.yours))
+        return np.nan_to_num(WORST_NUDGE * change + FLOAT32_EPS * np.abs(self.yours), posinf=0)
 
     def _measure_all(self, parts: list[list[int]]) -> list[Row]:
         rows: list[Row] = []
@@ -111,7 +109,7 @@ class Comparison:
             self.level.add(key)
         if self.theta.size <= ONE_BY_ONE and (steepness := max(abs(slope.value), cancelled)) > 0:
             self.reach[members] = abs(self.loss) / steepness
-        is_zero = abs(slope.value) <= NEAR * slope.error and gap > allowance
+        is_zero = abs(slope.value) <= SUPPORT * slope.error and gap > allowance
         return Row(key, yours, 0.0 if is_zero else slope.value, allowance)
 
     def _narrow_down(self, group: Row) -> list[Row]:

@@ -29,18 +29,17 @@ class Expectation:
         self.got, self.right, self.mistakes = got, np.asarray(right, dtype=float), mistakes
         self._rtol, self.numbers = rtol, real_numbers(got)
         self.call: Call | None = None
+        self.passed = self.gives(self.right)
 
     def gives(self, wanted: Any) -> bool:
         """Tell whether the answer gave this result."""
-        return self.numbers is not None and self._matches(self.numbers, wanted)
+        return self.numbers is not None and self.matches(self.numbers, wanted)
 
-    def is_right(self, numbers: Array) -> bool:
-        """Tell whether some other result would have been right."""
-        return self._matches(numbers, self.right)
-
-    def _matches(self, numbers: Array, wanted: Any) -> bool:
-        same_shape = np.shape(numbers) == np.shape(wanted)
-        return same_shape and bool((np.abs(numbers - wanted) <= self._allowance(wanted)).all())
+    def matches(self, numbers: Array, wanted: Any) -> bool:
+        """Tell whether two results are the same, but for rounding."""
+        if np.shape(numbers) != np.shape(wanted):
+            return False
+        return np.allclose(numbers, wanted, rtol=0, atol=self._allowance(wanted))
 
     def case(self, base: Array | float = 0.0) -> Case:
         """Set the result beside the right one, both measured from `base`."""
@@ -53,7 +52,7 @@ class Expectation:
         return self.case(base) if base is not None and base.shape == self.right.shape else None
 
     def _allowance(self, wanted: Any) -> Array:
-        sizes = np.abs(np.asarray(wanted, dtype=float))
+        sizes = np.nan_to_num(np.abs(np.asarray(wanted, dtype=float)), posinf=0)
         return np.asarray(self._rtol * sizes + (ROUNDING * sizes.max(initial=0) or ZERO))
 
 
@@ -68,7 +67,7 @@ def real_numbers(value: Any) -> Array | None:
 
 def listed_mistake(cases: list[Expectation]) -> str | None:
     """Return the feedback for a listed mistake that fits every case which lists it."""
-    failed = next(case for case in cases if not case.gives(case.right))
+    failed = next(case for case in cases if not case.passed)
     for feedback in failed.mistakes:
         if all(case.gives(case.mistakes[feedback]) for case in cases if feedback in case.mistakes):
             return feedback
@@ -77,7 +76,7 @@ def listed_mistake(cases: list[Expectation]) -> str | None:
 
 def difference(cases: list[Expectation]) -> str:
     """Explain how results differ from the right ones. What is said holds for every case."""
-    failed = next(case for case in cases if not case.gives(case.right))
+    failed = next(case for case in cases if not case.passed)
     if misshapen := [c for c in cases if c.numbers is None or c.numbers.shape != c.right.shape]:
         failed = misshapen[0]
     lines = [_shape(failed) if misshapen else _pattern(cases, failed) or ANSWER["differs"]]
@@ -102,13 +101,15 @@ def _shape(case: Expectation) -> str:
     forms = [f"an array of shape {a.shape}" if a.ndim else "one number" for a in (got, right)]
     fact = ANSWER["shape"].format(got=forms[0], right=forms[1])
     for axis, reduce in product(range(got.ndim), (np.mean, np.sum)):
-        if case.is_right(reduce(got, axis=axis)):
+        if case.matches(reduce(got, axis=axis), right):
             return f"{fact} {ANSWER['reduce'].format(reduce=reduce.__name__, axis=axis)}"
     return fact
 
 
 def _pattern(cases: list[Expectation], failed: Expectation) -> str:
     """Name a pattern in the results, or else in their change to an argument, as in a step."""
+    if not all(np.isfinite(case.right).all() for case in cases):
+        return ""
     if not np.isfinite(failed.case().yours).all():
         return ANSWER["not_finite"]
     if failed.call and len(cases) > 1 and all(map(_returns_its_arguments, cases)):

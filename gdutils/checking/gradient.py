@@ -8,7 +8,7 @@ import numpy as np
 
 from gdutils.checking.comparison import MOST_CALLS, Comparison
 from gdutils.checking.ladder import SHARP
-from gdutils.checking.mistakes import find_pattern
+from gdutils.checking.mistakes import Case, find_pattern
 from gdutils.checking.report import Check, Verdict, table_of
 from gdutils.checking.wording import GRADIENT, describe_gradient
 from gdutils.support.arrays import Array
@@ -21,6 +21,7 @@ SHIFT = 0.1  # of each parameter's size: enough to expose a formula, and still i
 MOST_SHRINKS = 9  # of that shift, each by 10, to stay inside the loss's domain
 REPEATS = 20  # before blaming anyone: a loss with a few random values may repeat itself by chance
 SAME = 1e-9  # two results that differ by less have only been summed in another order
+SAME_REGION = 0.5  # of the loss: a point where it differs by more may be on another kind of slope
 FURTHER = 4  # times theta: a sigmoid that has lost half its digits has lost them all by there
 
 
@@ -43,7 +44,7 @@ def check_gradient(loss: Function, gradient: Function, theta: Any) -> Check:
         check = _check(Objective(*functions, form), point, float32)
         if check.mistake and len(form.shape) > 1 and form.size in form.shape:
             flat = Objective(*functions, ArrayForm(point.shape))
-            if np.isfinite(flat.probe_both(point)[1]).all() and _check(flat, point, float32):
+            if np.isfinite(flat.probe_gradient(point)).all() and _check(flat, point, float32):
                 reason = GRADIENT["column"].format(flat=point.shape, shape=form.shape)
                 return Check("wrong", "shape", reason)
     return check
@@ -66,8 +67,8 @@ def _check(objective: Objective, theta: Array, float32: bool) -> Check:
     check = _conclude(comparisons, objective.form.names())
     if check:
         return check
-    if (restless := _restlessness(objective, theta, loss, yours)) is not None:
-        return restless
+    if (random := _randomness(objective, theta, loss, yours)) is not None:
+        return random
     blamed = next((c.theta for c in comparisons if c.wrong), None)
     if blamed is not None and _saturates(objective, blamed, float32):
         return Check("unsure", None, GRADIENT["saturated"])
@@ -81,19 +82,34 @@ def _points_nearby(objective: Objective, first: Comparison) -> Iterator[Array]:
     own = np.abs(theta)
     reach = np.maximum(own, first.reach)
     for sizes in (np.where(reach > 0, reach, 1), np.maximum(own, 1)):
-        inside = []
-        for shrink in range(MOST_SHRINKS):
-            move = shift * sizes / 10**shrink
-            for point in (theta + move, theta + abs(move), theta - abs(move)):
-                if math.isfinite(loss := objective.probe_loss(point)):
-                    inside.append(point)
-                    break
+        moves = [shift * sizes / 10**shrink for shrink in range(MOST_SHRINKS)]
+        if (point := _nearby(objective, first, moves)) is not None:
+            yield point
+
+
+def _nearby(objective: Objective, first: Comparison, moves: list[Array]) -> Array | None:
+    """Take the longest move that keeps to theta's region, or else to the functions' domain."""
+    theta, furthest = first.theta, None
+    for move in moves:
+        for point in (theta + move, theta + abs(move), theta - abs(move)):
+            loss = objective.probe_loss(point)
+            if not math.isfinite(loss) or _gradient_refuses(objective, point):
+                continue
             # A move beyond theta's own size is a guess, and may land where the loss saturates.
-            modest = (abs(move) <= SHIFT * own).all() and math.isfinite(loss)
-            if modest or abs(loss - first.loss) <= abs(first.loss) / 2:
-                inside = [point]
-                break
-        yield from inside[:1]
+            modest = (abs(move) <= SHIFT * abs(theta)).all()
+            if modest or abs(loss - first.loss) <= SAME_REGION * abs(first.loss):
+                return point
+            furthest = point if furthest is None else furthest
+            break
+    return furthest
+
+
+def _gradient_refuses(objective: Objective, point: Array) -> bool:
+    try:
+        objective.gradient(point)
+    except Exception:
+        return True
+    return False
 
 
 def _unvouched(comparisons: list[Comparison]) -> list[tuple[int, ...]]:
@@ -112,9 +128,9 @@ def _all_vouched(comparisons: list[Comparison]) -> bool:
     return any(row.tight for c in comparisons[1:] for row in c.rows) and not _unvouched(comparisons)
 
 
-def _restlessness(objective: Objective, theta: Array, loss: float, yours: Array) -> Check | None:
+def _randomness(objective: Objective, theta: Array, loss: float, yours: Array) -> Check | None:
     """Report functions that do not give the same answer twice."""
-    losses, gradients = map(np.array, zip(*(objective.both(theta) for _ in range(REPEATS))))  # noqa: B905
+    losses, gradients = zip(*(objective.both(theta) for _ in range(REPEATS)), strict=True)
     if not np.allclose(losses, loss, rtol=SAME, atol=0):
         return Check("unsure", None, GRADIENT["random_loss"])
     if np.allclose(gradients, yours, rtol=SAME, atol=0, equal_nan=True):
@@ -146,14 +162,15 @@ def _conclude(comparisons: list[Comparison], names: list[str]) -> Check:
             return report("unsure", GRADIENT["borderline"])
         if all(c.loss == first.loss and len(c.level) == len(c.rows) for c in comparisons):
             return report("wrong", GRADIENT["constant_loss"], "other")
-        pattern = find_pattern([c.case for c in comparisons])
+        pattern = find_pattern([Case(c.rows, c.yours) for c in comparisons])
         if not all(math.isfinite(row.yours) for row in shown.rows if row.wrong):
             return report("wrong", GRADIENT["gradient_not_finite"], pattern.kind)
         unchanged = [np.array_equal(c.yours, first.yours) for c in comparisons[1:]]
         if pattern.factor is None and shown is not first and all(unchanged):
             return report("wrong", GRADIENT["constant_gradient"], "other")
         return report("wrong", describe_gradient(pattern, names), pattern.kind)
-    for members, sides in first.kinks.items():
+    if first.kinks:
+        members, sides = next(iter(first.kinks.items()))
         left, right = (number(s if abs(s) > SHARP * max(map(abs, sides)) else 0, 3) for s in sides)
         reason = GRADIENT["kink_in" if len(members) == 1 else "kink"]
         return report("unsure", reason.format(name=names[members[0]], left=left, right=right))

@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 from gdutils.support.arrays import EPS
 
-SINGLE = 2.0**-23  # the share of a number that rounding to float32 may change
+FLOAT32_EPS = 2.0**-23  # the share of a number that rounding to float32 may change
 RATIO = 3.713  # between rungs; not round, so that no ripple in the loss can hide on all of them
 FIRST_STEP = 2e-4  # of the parameter's size: three rungs from here suit a smooth float64 loss
+FITTED = 3  # neighbouring rungs, which give a slope and its error
 LOWEST, HIGHEST = -16, 14  # rungs: from the parameter's last digits to 10,000 times its size
 MARGIN = 10  # error bars are estimates, so a value is refuted only this many bars away
-NEAR = 3  # and it is supported within this many
+SUPPORT = 3  # and it is supported within this many
 CLEAR_OF_ROUNDING = 100  # rounding steps: a sum over many rows can be off by fewer than this
+UNCHECKED = 2  # of the shortest slopes, which have none shorter to reveal their rounding error
 # How well a slope is known, as a share of itself:
 EXACT = 1e-8  # all that differences can give in float64, so there is no need to look further
 SHARP = 1e-4  # enough, if shorter steps only get worse
 SOUND = 0.01  # too good to come about by chance
 ROUGH = 0.1  # shows the sign and the size
+KINK_RUNGS = 4  # over which a gap must hold: noise seldom does so for more than two
 STEADY = 0.05  # a kink's gap changes by less than this from rung to rung, a bend's by RATIO
 
 
@@ -55,7 +58,7 @@ class Ladder:
         self._size = size or 1.0
         unnoticed = MARGIN * CLEAR_OF_ROUNDING * EPS * abs(here)
         if self._size < 1 and max(map(abs, self._rung(0))) <= unnoticed:
-            self._rises, self._size = {}, 1.0  # that size was a zero with rounding error
+            self._rises, self._size = {}, 1.0  # theta is all but 0, so steps of its size do nothing
 
     def _step(self, rung: int) -> float:
         return FIRST_STEP * self._size * RATIO**rung
@@ -85,8 +88,7 @@ class Ladder:
                         break
                 elif agrees and best.is_known_to(SHARP) and slopes[0].error > MARGIN * best.error:
                     return best
-        # The shortest steps have no shorter ones to reveal their rounding error.
-        best = _best(slopes[2:])
+        best = _best(slopes[UNCHECKED:])
         if not best.allows(claim, slack):
             best = self._with_doubts(best, slopes, claim, slack)
         return best._replace(kink=self._kink(best))
@@ -98,7 +100,7 @@ class Ladder:
             for rung, rises in sorted(self._rises.items())
             if rung >= 0 and abs(sum(rises)) > CLEAR_OF_ROUNDING * EPS * abs(self._here)
         ]
-        curvature = min(bends[:3], default=0)
+        curvature = min(bends[:FITTED], default=0)
         return curvature if math.isfinite(curvature) else 0.0
 
     @property
@@ -117,18 +119,19 @@ class Ladder:
             if not math.isfinite(value + misfit):
                 continue
             if not smallest_change:  # flat, or else too gentle to show in single precision
-                slopes.append(Slope(0.0, SINGLE * abs(self._here) / (step * RATIO**2), step))
+                slopes.append(Slope(0.0, FLOAT32_EPS * abs(self._here) / (step * RATIO**2), step))
                 flat_below = True
                 continue
             # Rounding that showed at a shorter step is present at this one too. Just above
             # a flat stretch, the smallest change is one jump of the loss.
-            noise, flat_below = max(noise, misfit, smallest_change * flat_below), False
+            noise = max(noise, misfit, smallest_change if flat_below else 0)
+            flat_below = False
             slopes.append(Slope(value, noise / step, step))
         return slopes
 
     def _fit(self, rung: int) -> tuple[float, float, float, float]:
         """For three rungs: the shortest step, the slope, its misfit, and the smallest change."""
-        rises, step = [self._rises[rung + i] for i in range(3)], self._step(rung)
+        rises, step = [self._rises[rung + i] for i in range(FITTED)], self._step(rung)
         value, misfit = _extrapolate([(a - b) / (2 * RATIO**i) for i, (a, b) in enumerate(rises)])
         # The sums cancel the slope; what they show besides bending is noise or a kink.
         _, roughness = _extrapolate([(a + b) / RATIO ** (2 * i) for i, (a, b) in enumerate(rises)])
@@ -143,20 +146,21 @@ class Ladder:
             longer, gap = rival.step > best.step, abs(rival.value - best.value)
             precise = rival.is_known_to(ROUGH if longer else SOUND)
             sound = precise or (longer and self._is_rounding(rival))
-            backs_claim = abs(rival.value - claim) <= NEAR * rival.error + slack
-            if sound and backs_claim and gap > NEAR * (rival.error + best.error):
+            backs_claim = abs(rival.value - claim) <= SUPPORT * rival.error + slack
+            if sound and backs_claim and gap > SUPPORT * (rival.error + best.error):
                 return best._replace(error=gap)
         return best
 
     def _is_rounding(self, slope: Slope) -> bool:
-        return 0 < slope.error * slope.step < CLEAR_OF_ROUNDING * SINGLE * abs(self._here)
+        return 0 < slope.error * slope.step < CLEAR_OF_ROUNDING * FLOAT32_EPS * abs(self._here)
 
     def _kink(self, best: Slope) -> tuple[float, float] | None:
         """Find one-sided slopes whose gap stays the same as the steps shrink."""
         rungs = sorted(self._rises)
         gaps = [sum(self._rises[rung]) / self._step(rung) for rung in rungs]
-        for i, gap in enumerate(gaps[:-3]):
-            steady = all(abs(other - gap) < STEADY * abs(gap) for other in gaps[i + 1 : i + 4])
+        for i, gap in enumerate(gaps[: 1 - KINK_RUNGS]):
+            others = gaps[i + 1 : i + KINK_RUNGS]
+            steady = all(abs(other - gap) < STEADY * abs(gap) for other in others)
             if steady and best.error > ROUGH * abs(gap):
                 ahead, behind = self._rises[rungs[i + 2]]
                 step = self._step(rungs[i + 2])

@@ -2,18 +2,26 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gdutils.checking.expectations import real_numbers
 from gdutils.checking.mistakes import Case, case_of, find_pattern
 from gdutils.checking.report import Check, table_of
 from gdutils.checking.wording import LOOP, describe
 from gdutils.support.arrays import Array
 from gdutils.support.functions import as_function
-from gdutils.support.introspection import Endless, argument_names, describe_error, line_limit
+from gdutils.support.introspection import (
+    Endless,
+    argument_names,
+    describe_error,
+    line_limit,
+    required_arguments,
+)
 from gdutils.support.text import counted, number, vector
 from gdutils.update import steps
 
@@ -21,6 +29,8 @@ from gdutils.update import steps
 HESSIAN, PULL = np.array([[4.0, 1, 0.5], [1, 3, -1], [0.5, -1, 2]]), np.array([1.0, 7, -2])
 NAMES = ["theta[0]", "theta[1]", "theta[2]"]
 ALLOWANCE = 1e-5  # of a step of about 1: float32 passes, and no slip is this small
+ARGUMENTS = 4  # gradient, theta, eta and n_iters
+COUNT_NAME = re.compile("iter|step|epoch|count|^n$")  # tells n_iters=100 from beta=0.9
 MOST_LINES = 100_000  # a right loop runs a few hundred, so one that gets here has no end
 
 
@@ -70,17 +80,17 @@ class Watched:
 def _is_like_steps(loop: Callable[..., Any]) -> bool:
     """Tell whether the loop is a generator that takes no count, and leaves stopping to us."""
     loop = inspect.unwrap(loop)
-    return inspect.isgeneratorfunction(loop) and len(argument_names(loop)) < 4
+    takes_count = len(required_arguments(loop)) >= ARGUMENTS or any(
+        map(COUNT_NAME.search, argument_names(loop)[ARGUMENTS - 1 :])
+    )
+    return inspect.isgeneratorfunction(loop) and not takes_count
 
 
 def _read(result: Any) -> Array | None:
     """Return the last theta, or a history. Either may come with other results, in a tuple."""
     for candidate in [result, *result] if isinstance(result, tuple) else [result]:
-        try:
-            thetas = np.array(candidate, dtype=float)
-        except (TypeError, ValueError):
-            continue
-        if thetas.ndim in (1, 2) and thetas.shape[-1:] == PULL.shape:
+        thetas = real_numbers(candidate)
+        if thetas is not None and thetas.ndim in (1, 2) and thetas.shape[-1:] == PULL.shape:
             return thetas
     return None
 
@@ -103,7 +113,8 @@ def check_descent(loop: Callable[..., Any]) -> Check:
             if (fault := _fault(loop, trial)) is not None:
                 return fault
         # NumPy refuses `theta -= step` on integers aloud. Only a silent cut is the loop's fault.
-        whole, right = Watched(loop, *INTEGERS), _right_path(INTEGERS, INTEGERS.n_iters)
+        whole = Watched(loop, *INTEGERS)
+        right = _right_path(INTEGERS, INTEGERS.n_iters)
         if whole.thetas is not None and not _is_path(whole.thetas, right):
             ends = {"result": vector(np.atleast_2d(whole.thetas)[-1]), "right": vector(right[-1])}
             return Check("wrong", "integers", LOOP["integers"].format(**ends), _setting(INTEGERS))
@@ -140,9 +151,9 @@ def _fault(loop: Callable[..., Any], trial: Trial) -> Check | None:
         hint = f"\n{LOOP['uncalled']}" if isinstance(run.error, TypeError) and not run.asked else ""
         return wrong("other", "raised", error=describe_error(run.error, loop) + hint)
     if run.thetas is None:
-        shown = (
-            f"{run.result!r:.60}" if run.result is not None else "None, as if a return were missing"
-        )
+        shown = f"{run.result!r:.60}"
+        if run.result is None:
+            shown += ", as if a return were missing"
         return wrong("other", "unreadable", shape=PULL.shape, result=shown)
     if _is_path(run.thetas, right):
         return wrong("aliased", "start_changed") if run.changed_start else None
@@ -151,10 +162,9 @@ def _fault(loop: Callable[..., Any], trial: Trial) -> Check | None:
     if not _same(run.asked[0], right[0]):
         return wrong("other", "elsewhere", asked=vector(run.asked[0]))
     rows = np.atleast_2d(run.thetas)
-    never_moved = len(run.asked) > 1 and all(_same(point, right[0]) for point in run.asked)
-    on_path = len(run.asked) > 1 and all(
-        _same(a, b) for a, b in zip(run.asked, right, strict=False)
-    )
+    asked_again = len(run.asked) > 1
+    never_moved = asked_again and all(_same(point, right[0]) for point in run.asked)
+    on_path = asked_again and all(map(_same, run.asked, right))
     ends = {"result": vector(rows[-1]), "right": vector(right[-1])}
     if _same(rows[-1], right[0]) or (never_moved and _same(rows[-1], right[1])):
         return wrong("not_kept", "recorded" if on_path else "not_kept", **ends)
@@ -204,6 +214,8 @@ def _name(moves: Case, eta: float, asked_elsewhere: list[Array]) -> tuple[str, s
         usual = {"without_eta": 1 / eta, "eta_twice": eta}
         fits = (key for key in usual if math.isclose(usual[key], pattern.factor, rel_tol=ALLOWANCE))
         return "scale", LOOP[next(fits, "scale")].format(factor=number(pattern.factor))
-    mistake = "sign" if pattern.kind == "sign" else "component" if pattern.wrong else "other"
+    if pattern.kind == "sign":
+        return "sign", LOOP["sign"]
+    mistake = "component" if pattern.wrong else "other"
     said = describe(pattern, NAMES, "Your step", "the right one")
     return mistake, LOOP[mistake].format(pattern=said).strip()

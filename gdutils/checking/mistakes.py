@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdutils.checking.ladder import NEAR, ROUGH
+from gdutils.checking.ladder import ROUGH, SUPPORT
 from gdutils.support.arrays import Array
 
 TIGHT = 3e-3  # an allowance under this share of the value would expose a mistake of 1%
@@ -79,8 +79,9 @@ def find_pattern(cases: Sequence[Case]) -> Pattern:
     factor = _common_factor(wrong_rows)
     if len(wrong_rows) == 1 and factor and not math.isclose(factor, -1, rel_tol=TIGHT):
         factor = None
+    mostly_right = len(wrong) <= singles / 2
     return Pattern(
-        "component" if 2 * len(wrong) <= singles else "other",
+        "component" if mostly_right else "other",
         wrong if len(wrong) < singles else (),
         factor,
         _common_offset(wrong_rows),
@@ -99,13 +100,14 @@ def _common_factor(rows: Sequence[Row]) -> float | None:
         allowance = max(1, abs(factor)) * (row.allowance + doubt * abs(row.right))
         if math.isfinite(row.right) and not abs(row.yours - factor * row.right) <= allowance:
             return None
-    return factor if abs(factor - 1) > NEAR * doubt else None
+    return factor if abs(factor - 1) > SUPPORT * doubt else None
 
 
 def _common_offset(rows: Sequence[Row]) -> float | None:
     """Return c if yours = right + c in all the rows, and there are several."""
     sharpest = min(rows, key=lambda row: row.allowance)
     offset = sharpest.yours - sharpest.right
+    # The row and the offset may each be off by an allowance.
     fits = all(abs(row.yours - row.right - offset) <= 2 * row.allowance for row in rows)
     return offset if fits and len(rows) > 1 and sharpest.allowance < TIGHT * abs(offset) else None
 

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import io
-import textwrap
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,7 +13,7 @@ from time import perf_counter
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from gdutils.support.introspection import Endless, line_limit
+from gdutils.support.introspection import Endless, line_limit, parsed, source_of
 
 EDITED = "<edited answer>"
 MOST_LINES = 50_000  # an edit may make a loop endless
@@ -35,11 +34,8 @@ class Repair(NamedTuple):
 
 def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair | None:
     """Return one small edit that makes `answer` right, if there is one."""
-    try:
-        source = textwrap.dedent(inspect.getsource(answer))
-        function = _parse(source).body[0]
-    except (OSError, SyntaxError):
-        return None
+    source = source_of(answer)
+    function = next(iter(parsed(source).body), None)
     if not isinstance(function, ast.FunctionDef):
         return None
     deadline = perf_counter() + PATIENCE
@@ -56,11 +52,6 @@ def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair
         except (Exception, Endless):
             continue
     return None
-
-
-def _parse(source: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):  # the cell has given them already
-        return ast.parse(source)
 
 
 def _edited_sources(

@@ -6,7 +6,7 @@ from typing import Literal
 
 from gdutils.checking.mistakes import Row
 from gdutils.support.style import COLOURS, as_html, report_html
-from gdutils.support.text import columns_of, literal
+from gdutils.support.text import DIGITS, columns_of, digits_to_tell, literal
 
 Verdict = Literal["right", "wrong", "unsure"]
 
@@ -50,10 +50,9 @@ def table_of(rows: Sequence[Row], names: Sequence[str], heading: str) -> list[li
     """Lay rows out for a report, with more digits where four would hide a difference."""
     table = []
     for row in rows[:MOST_ROWS]:
-        digits = 9 if row.wrong and literal(row.yours) == literal(row.right) else 4
-        table.append(
-            [names[row.members[0]], literal(row.yours, digits), literal(row.right, digits)]
-        )
+        digits = digits_to_tell(row.yours, row.right) if row.wrong else DIGITS
+        cells = literal(row.yours, digits), literal(row.right, digits)
+        table.append([names[row.members[0]], *cells])
     if len(rows) > MOST_ROWS:
         table.append([f"and {len(rows) - MOST_ROWS} more", "", ""])
     return [["component", "yours", heading], *table] if table else []

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from gdutils.checking.mistakes import TIGHT, Pattern
-from gdutils.support.text import listed, number
+from gdutils.support.text import digits_to_tell, listed, number
 
 GRADIENT = {
     "right": "Your gradient matches the measured slopes of the loss.",
@@ -133,7 +133,9 @@ def describe(pattern: Pattern, names: Sequence[str], yours: str, right: str) -> 
     if pattern.wrong:
         where = f"{yours} is wrong in part: {listed([names[j] for j in pattern.wrong])}."
         return f"{where} There it {relation}." if relation else where
-    where = " everywhere" if pattern.factor == 0 else " in every component" if names[1:] else ""
+    where = " in every component" if len(names) > 1 else ""
+    if pattern.factor == 0:
+        where = " everywhere"
     return f"{yours} {relation}{where}." if relation else ""
 
 
@@ -167,4 +169,4 @@ def sources_of(factor: float) -> str:
 
 def _times(pattern: Pattern) -> str:
     size = abs(pattern.factor or 0)
-    return f"{number(size, digits=9 if number(size) == '1' else 4)} times"
+    return f"{number(size, digits_to_tell(size, 1))} times"

@@ -8,6 +8,7 @@ from typing import Any
 
 from gdutils.commands.errors import CommandError
 from gdutils.saving import keep_pictures
+from gdutils.support.introspection import has_blank, parsed
 
 Json = dict[str, Any]
 
@@ -47,15 +48,12 @@ def tagged(cell: Json, tag: str) -> bool:
 
 def _is_answered(cell: Json) -> bool:
     said = "".join("".join(output.get("text", "")) for output in cell["outputs"])
-    return "..." not in cell["source"] or (bool(said) and "Not attempted" not in said)
+    return not has_blank(cell["source"]) or (bool(said) and "Not attempted" not in said)
 
 
 def _blank(source: str) -> str:
     """Keep only the call of the check, and a stub for each name that is passed to it."""
-    try:
-        statements = ast.parse(source).body
-    except SyntaxError:
-        statements = []
+    statements = parsed(source).body
     checks = [s for s in statements if re.match(r"(assert )?check_\w+\(", ast.unparse(s))]
     if not checks:
         return "\n\n".join(["...", *re.findall(r"^check_\w+\(.*", source, re.MULTILINE)[-1:]])

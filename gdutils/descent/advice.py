@@ -71,7 +71,8 @@ class Advice(NamedTuple):
 
 def limits_for(study: Study, eta: Array) -> Work[tuple[float, ...]]:
     """Return the rate at which each group stops working. Captions and sliders both show these."""
-    findings, rates = (yield from study.findings(eta)), study.setup.rates
+    findings = yield from study.findings(eta)
+    rates = study.setup.rates
     if findings.local_limit and findings.minimum and len(rates.members) > 1:
         return tuple(findings.minimum.limit(eta, members) for members in rates.members)
     return tuple(value / eta.max() * findings.limit for value in rates.values(eta))
@@ -104,10 +105,10 @@ def advise(study: Study, run: Outcome) -> Work[Advice]:
     if findings.best is None:
         return _without_a_plan(study.setup, run, findings)
     minimum = ahead.minimum if ahead.minimum and ahead.minimum.rank else None
-    return (yield from _on_the_rate(study, run, findings, minimum, check))
+    return (yield from _on_the_settings(study, run, findings, minimum, check))
 
 
-def _on_the_rate(
+def _on_the_settings(
     study: Study, run: Outcome, findings: Findings, minimum: Minimum | None, check: Check | None
 ) -> Work[Advice]:
     """Advise on a run whose functions are sound, so that only its settings can be at fault."""
@@ -144,7 +145,7 @@ def _without_a_plan(setup: Setup, run: Outcome, findings: Findings) -> Advice:
     if run.verdict.rest:
         return Advice("level_ground")
     if findings.tried and not setup.plain and len(run.losses) > 1:
-        slope = (run.thetas[1] - run.thetas[0]) @ setup.objective.probe_both(setup.start)[1]
+        slope = (run.thetas[1] - run.thetas[0]) @ setup.objective.probe_gradient(setup.start)
         # With no minimum to settle in, even a sound method fails at every rate.
         if slope > 0 or findings.minimum:
             return Advice("method", uphill=bool(slope > 0))
@@ -173,7 +174,8 @@ def _after_failure(setup: Setup, run: Outcome, best: Plan) -> Advice:
 
 def _while_falling(study: Study, run: Outcome, best: Plan, minimum: Minimum | None) -> Work[Advice]:
     """Advise on a run that only ran out of steps, and is heading for `minimum`."""
-    setup, step, ratio = study.setup, len(run.losses) - 1, run.eta.max() / best.eta.max()
+    setup, step = study.setup, len(run.losses) - 1
+    ratio = run.eta.max() / best.eta.max()
     longer = max(round_up(LONGER * step), best.n_iters)
     if not (best.arrives and minimum):
         if _is_lower(best.loss, run) and ratio != 1:
@@ -181,15 +183,15 @@ def _while_falling(study: Study, run: Outcome, best: Plan, minimum: Minimum | No
         return Advice("unknown", run.eta, longer)
     needed = steps_to_arrive(setup, run.eta, run.thetas, minimum)
     nearly = bool(minimum.error(run.thetas[-2:], setup.start).max() <= NEARLY)
-    bearable = WORTH_CHANGING * (max(best.n_iters, step) if nearly else best.n_iters)
-    if needed > bearable and not setup.plain and ratio > 1 / LONGER and step < bearable <= SLOW:
+    tolerable = WORTH_CHANGING * (max(best.n_iters, step) if nearly else best.n_iters)
+    if needed > tolerable and not setup.plain and ratio > 1 / LONGER and step < tolerable <= SLOW:
         # The early swings of momentum or Adam foretell little, so try the student's own rate.
-        needed = yield from study.arrival(run.eta, bearable)
+        needed = yield from study.arrival(run.eta, tolerable)
     # The best trial may have found a shallower valley than this run has.
-    if needed <= bearable or ratio == 1 or not (nearly or _is_lower(best.loss, run)):
+    if needed <= tolerable or ratio == 1 or not (nearly or _is_lower(best.loss, run)):
         n_iters = round_up(needed) if step < needed < math.inf else longer
         return Advice("too_few_steps", run.eta, n_iters, nearly=nearly)
-    if needed == math.inf and bearable > SLOW and 1 / LONGER < ratio < LONGER:
+    if needed == math.inf and tolerable > SLOW and 1 / LONGER < ratio < LONGER:
         return Advice("unknown", best.eta, best.n_iters, trial_loss=best.loss)
     cause: Cause = "eta_too_small" if ratio < 1 else "eta_too_large"
     if ratio > 1 and motion.is_zigzagging(run.thetas, run.eta):
@@ -207,14 +209,15 @@ def _with_valley(
     """Add the shape of the valley, where it makes even the best rate slow."""
     if not minimum or advice.nearly or (best.arrives and best.n_iters <= SLOW):
         return advice
-    raw, felt = minimum.curvatures(), minimum.curvatures(run.eta)
-    condition = min(raw[0] / raw[-1], felt[0] / felt[-1])  # separate rates may have cured some
+    # Separate rates may have cured some of it already.
+    raw, with_rates = minimum.curvatures(), minimum.curvatures(run.eta)
+    condition = min(raw[0] / raw[-1], with_rates[0] / with_rates[-1])
     if condition < NARROW:
         return advice
     rescaled = setup.problem.rescaled_curvatures(minimum)
     rescalable = bool(rescaled[0] / rescaled[-1] <= condition / WORTH_RESCALING)
     advice = advice._replace(condition=raw[0] / raw[-1], rescalable=rescalable)
-    if rescalable and setup.foreseeable:
+    if rescalable and setup.by_formula:
         rate = fastest_rate(rescaled)
         needed = round_up(plain_steps(rate * rescaled, UNKNOWN_ERROR))
         return advice._replace(standardized=(rate, needed))
@@ -224,12 +227,12 @@ def _with_valley(
 def _crosses_a_kink(objective: Objective, thetas: Array) -> bool:
     """Tell whether the slope jumps somewhere along the last step, rather than changing smoothly."""
     ends, way = [thetas[-2], thetas[-1]], thetas[-1] - thetas[-2]
-    slopes = [objective.probe_both(end)[1] @ way for end in ends]
+    slopes = [objective.probe_gradient(end) @ way for end in ends]
     whole = abs(slopes[1] - slopes[0])
     for _ in range(KINK_HALVINGS):
         middle = (ends[0] + ends[1]) / 2
-        slope = objective.probe_both(middle)[1] @ way
+        slope = objective.probe_gradient(middle) @ way
         calmer = int(abs(slope - slopes[1]) < abs(slope - slopes[0]))
         ends[calmer], slopes[calmer] = middle, slope
-    repeatable = objective.probe_both(ends[0])[1] @ way == slopes[0]
+    repeatable = objective.probe_gradient(ends[0]) @ way == slopes[0]
     return bool(repeatable and abs(slopes[1] - slopes[0]) > KINK_JUMP * whole)

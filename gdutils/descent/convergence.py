@@ -1,5 +1,6 @@
 """Take a descent forward, stop it when it has arrived, and decide its status."""
 
+import math
 from bisect import bisect_left
 from typing import Literal, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from gdutils.descent import motion
 from gdutils.descent.history import History
-from gdutils.descent.newton import NEAR, Rest, could_be_near_rest, is_within_reach, rest_near
+from gdutils.descent.newton import NEAR, Rest, could_be_near_rest, is_within_reach
 from gdutils.descent.setup import Setup
 from gdutils.support.arrays import Array
 from gdutils.support.progress import Work
@@ -15,7 +16,7 @@ from gdutils.support.progress import Work
 Status = Literal["converged", "stuck", "out_of_steps", "diverged"]
 
 TOL = 1e-8
-PROMISE = 1e-5  # the largest error that counts as converged: 4 digits, with one to spare
+FOUR_DIGITS = 1e-5  # the largest error that counts as converged: 4 digits, with one to spare
 LOOK_AHEAD = 256  # steps: long enough for momentum and Adam to come back from a wild swing
 AT_THE_LIMIT = 1e-12  # how near eta times a curvature must be to 2 to count as exactly 2
 
@@ -43,7 +44,7 @@ class Descent:
 
     def __init__(self, setup: Setup, eta: Array, n_iters: int, tol: float = TOL) -> None:
         self.setup, self.history = setup, History(setup, eta, n_iters)
-        self._tol = min(tol, PROMISE)
+        self._tol = min(tol, FOUR_DIGITS)
         self._settled: Rest | None = None
         self._next_search = 0  # a Hessian is dear, so after a miss wait for twice the steps
 
@@ -70,7 +71,7 @@ class Descent:
             self.history.end_at(bisect_left(thetas, True, key=has_arrived))
             self._settled = rest
 
-    def rest_at(self, step: int, tol: float = PROMISE, search: bool = True) -> Rest | None:
+    def rest_at(self, step: int, tol: float = FOUR_DIGITS, search: bool = True) -> Rest | None:
         """Return the resting place that the run is within `tol` of."""
         if self._settled and step >= self.history.taken:
             return self._settled
@@ -81,9 +82,13 @@ class Descent:
             rest = next((r for r in setup.rests if r.bowl.error(theta, setup.start) <= NEAR), None)
             if not rest and search and could_be_near_rest(setup.objective, theta):
                 self._next_search = 2 * step
-                rest = rest_near(setup.objective, theta, setup.start)
-                setup.remember(rest)
+                rest = setup.find_rest(theta, setup.start)
         return rest if rest and rest.bowl.error(theta, setup.start) <= tol else None
+
+    def arrival(self) -> float:
+        """Return the number of steps taken if they have led to rest, and otherwise infinity."""
+        step = self.history.taken
+        return step if self.rest_at(step, search=False) else math.inf
 
     def verdict(self, n_iters: int) -> Work[Verdict]:
         """Judge the run as it stood after `n_iters` steps."""
@@ -100,14 +105,14 @@ class Descent:
             return Verdict("stuck", rest)
         if not step or n_iters > step:
             return Verdict("out_of_steps", exhausted=n_iters > step)
-        if setup.foreseeable:
+        if setup.by_formula:
             excess = setup.rests[0].bowl.curvatures(history.eta).max(initial=0) - 2
             if excess > AT_THE_LIMIT and losses[-1] > losses[-2]:
                 return Verdict("diverged")
             if abs(excess) <= AT_THE_LIMIT and not motion.has_moved(losses[-2:]):
                 return Verdict("stuck", bouncing=True)
             return Verdict("out_of_steps")
-        if rest or motion.looks_unwell(history.thetas(step), losses, setup.plain):
+        if rest or motion.may_be_failing(history.thetas(step), losses, setup.plain):
             return (yield from self._verdict_from_further_on(step, rest))
         return Verdict("out_of_steps")
 
@@ -115,15 +120,14 @@ class Descent:
         step = self.history.taken
         first, last = np.abs(self.history.losses(step)[[0, -1]])
         grew = last > motion.EXPLOSION * max(first, 1)
-        if grew or self.setup.foreseeable:
+        if grew or self.setup.by_formula:
             return Verdict("diverged", broke=Breakdown("overflow", broke_at, step))
         if np.isfinite(broke_at).all():
             return Verdict("diverged", broke=Breakdown("loss", broke_at, step + 1))
         theta = self.history.thetas(step)[-1]
-        fine = np.isfinite(self.setup.objective.probe_both(theta)[1]).all()
-        return Verdict(
-            "diverged", broke=Breakdown("next step" if fine else "gradient", theta, step)
-        )
+        fine = np.isfinite(self.setup.objective.probe_gradient(theta)).all()
+        broke = Breakdown("next step" if fine else "gradient", theta, step)
+        return Verdict("diverged", broke=broke)
 
     def _verdict_from_further_on(self, step: int, rest: Rest | None) -> Work[Verdict]:
         """A rise or a standstill may be passing, so carry the run on and see."""

@@ -14,11 +14,13 @@ NUDGE = 1e-4  # of a parameter's size, or of 1: long enough to keep clear of rou
 SHRINK = 100  # the nudge is cut by this while the gradient bends over it
 MOST_SHRINKS = 5  # which takes it to a parameter's last digits
 STRAIGHT = 1e-3  # the bend that is allowed; the difference errs by its square
+BENT = 0.5  # at this bend a difference says nothing yet, so a worse one is no sign of rounding
+MISS_SAMPLES = 3  # random moves: one could happen to round well
 FLAT = 1e-12  # of the largest curvature: differences cannot tell anything less from zero
 
 
 class Hessian:
-    """The curvatures at a point, along axes in which every parameter has been given equal say."""
+    """The curvatures at a point, after scaling each parameter so that its own curvature is 1."""
 
     def __init__(self, objective: Objective, theta: Array, gradient: Array) -> None:
         self._objective, self._theta, self._gradient = objective, theta, gradient
@@ -33,9 +35,8 @@ class Hessian:
         else:
             basis, matrix = self._main_directions()
             self._units = np.ones(theta.size)
-        self.curvatures, turns = np.linalg.eigh(
-            np.nan_to_num(matrix + matrix.T, posinf=0, neginf=0) / 2
-        )
+        symmetric = np.nan_to_num(matrix + matrix.T, posinf=0, neginf=0) / 2
+        self.curvatures, turns = np.linalg.eigh(symmetric)
         self._axes = turns.T @ basis
         self.axes = self._axes / self._units  # a row each, in theta's own units
         self._least = FLAT * (np.abs(self.curvatures).max() or 1)
@@ -52,14 +53,14 @@ class Hessian:
         curvatures = np.maximum(np.abs(self.curvatures), self._least)
         return np.asarray(-(self.axes @ gradient / curvatures) @ self.axes)
 
-    def miss(self, theta: Array, size: float) -> Array:
+    def rounding_miss(self, theta: Array, size: float) -> Array:
         """Return how far rounding makes Newton's step miss a resting place from next to it."""
         if not self._complete:
             return np.zeros(theta.size)
         misses, axes = [], self._axes[self._curved]
-        for shares in np.random.default_rng(0).uniform(-1, 1, (3, theta.size)):
+        for shares in np.random.default_rng(0).uniform(-1, 1, (MISS_SAMPLES, theta.size)):
             move = NUDGE * min(self._shortest_nudge, size) * shares
-            back = self.newton_step(self._objective.probe_both(theta + move)[1])
+            back = self.newton_step(self._objective.probe_gradient(theta + move))
             misses.append(np.abs(back + axes @ (move * self._units) @ axes / self._units))
         return np.asarray(np.nan_to_num(np.max(misses, axis=0)))
 
@@ -75,12 +76,13 @@ class Hessian:
         nudge = NUDGE * max(float(np.abs(self._theta) @ np.abs(direction)), 1)
         best, least_bend = np.zeros(direction.size), math.inf
         for _ in range(MOST_SHRINKS):
-            ahead = self._objective.probe_both(self._theta + nudge * direction)[1] - self._gradient
-            behind = self._gradient - self._objective.probe_both(self._theta - nudge * direction)[1]
+            move = nudge * direction
+            ahead = self._objective.probe_gradient(self._theta + move) - self._gradient
+            behind = self._gradient - self._objective.probe_gradient(self._theta - move)
             bend = abs(float((ahead - behind) @ direction / ((ahead + behind) @ direction or 1)))
             if bend < least_bend:
                 best, least_bend = (ahead + behind) / (2 * nudge), bend
-            elif least_bend < 1 / 2:
+            elif least_bend < BENT:
                 break  # a shorter nudge made it worse, so the bend is rounding
             if bend < STRAIGHT:
                 break

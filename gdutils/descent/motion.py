@@ -21,7 +21,7 @@ def has_moved(values: Array) -> bool:
     return bool((np.abs(values - values[-1]) > ROUNDING * np.abs(values[-1])).any())
 
 
-def looks_unwell(thetas: Array, losses: Array, plain: bool) -> bool:
+def may_be_failing(thetas: Array, losses: Array, plain: bool) -> bool:
     """Tell whether a run may be diverging or stuck. Healthy plain steps never raise the loss."""
     last = losses[-LATELY:]
     rose = plain and bool((np.diff(last) > ROUNDING * np.abs(last[1:])).any())
@@ -52,14 +52,13 @@ def is_frozen(thetas: Array) -> bool:
 def is_speeding_up(thetas: Array) -> bool:
     """Tell whether the last step is longer than the one halfway."""
     moves = np.linalg.norm(np.diff(thetas, axis=0), axis=1)
-    return bool(
-        len(moves) and moves[-1] > moves[len(moves) // 2] + ROUNDING * np.linalg.norm(thetas[-1])
-    )
+    noise = ROUNDING * np.linalg.norm(thetas[-1])
+    return bool(len(moves) and moves[-1] > moves[len(moves) // 2] + noise)
 
 
 def is_bouncing(thetas: Array, losses: Array) -> bool:
     """Tell whether the last half of the run goes to and fro, without calming down or moving on."""
-    quarter = len(losses) // 8 * 2
+    quarter = len(losses) // FEWEST * 2  # even, so that it holds both sides of a bounce alike
     if len(losses) < FEWEST:
         return False
     changes, noise = np.diff(losses[-2 * quarter :]), ROUNDING * abs(losses[-1])
@@ -72,7 +71,7 @@ def is_bouncing(thetas: Array, losses: Array) -> bool:
 
 
 def has_stopped_falling(losses: Array, step: int) -> bool:
-    """Tell whether the steps after `step` brought nothing that a bounce does not."""
+    """Tell whether, long after `step`, the loss still comes back up to where it was then."""
     before, after = losses[max(step - LATELY, 1) : step + 1], losses[(step + len(losses)) // 2 :]
     return bool(after.max() >= before.min() - ROUNDING * abs(before.min()))
 

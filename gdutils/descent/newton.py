@@ -21,6 +21,10 @@ MOST_CALLS = 4000  # of the loss, in one search
 MOST_DOUBLINGS = 60  # of a step, or halvings: more than a float has binary digits
 PROBES = 2 * 10.0 ** np.arange(-4, 1)  # of a parameter's size, from just beyond the 4 digits
 NOISE_PROBE = 1e-6  # far below those, yet enough to change how float32 rounds
+NOISE_SAMPLES = 4  # random nudges: one could happen to round as the point itself does
+# Twice as far from the bottom, a bowl has risen 4 times as much, a kink 2 times and t⁴ 16 times.
+LIKE_A_KINK, LIKE_A_QUARTIC = 3, 8
+FIRST_REACH = 0.5  # of a parameter's size: a search begins close by, so as not to leap a valley
 RAY = 2.0 ** np.arange(-10, 11)  # from a thousandth of the way travelled, to a thousand times it
 LANDING = 0.01  # of the way: how far before a slope's end to look at its size
 SEGMENT = (0, 1e-4, 1e-2, 0.1, 0.25, 0.5, 0.75, 1)  # denser at first, since the end may be far
@@ -44,7 +48,7 @@ class Rest(NamedTuple):
 
 def could_be_near_rest(objective: Objective, theta: Array) -> bool:
     """Tell, for two gradients, whether the slope could run out within a short distance."""
-    gradient = objective.probe_both(theta)[1]
+    gradient = objective.probe_gradient(theta)
     change = _change_nearby(objective, theta, gradient)
     return bool(np.isfinite(gradient).all() and not change < np.linalg.norm(gradient))
 
@@ -53,7 +57,7 @@ def _change_nearby(objective: Objective, theta: Array, gradient: Array) -> float
     if not gradient.any():
         return math.inf
     move = gradient / np.abs(gradient / _reach(theta)).max()
-    return float(np.linalg.norm(objective.probe_both(theta - move)[1] - gradient))
+    return float(np.linalg.norm(objective.probe_gradient(theta - move) - gradient))
 
 
 def _reach(theta: Array) -> Array:
@@ -67,13 +71,13 @@ def is_within_reach(point: Array, theta: Array) -> bool:
 
 def rest_near(objective: Objective, theta: Array, start: Array) -> Rest | None:
     """Return the resting place next to theta, if there is one."""
-    point, (loss, gradient) = theta, objective.probe_both(theta)
-    change, last_call = (
-        _change_nearby(objective, theta, gradient),
-        objective.loss_calls + MOST_CALLS,
-    )
+    point = theta
+    loss, gradient = objective.probe_both(theta)
+    change = _change_nearby(objective, theta, gradient)
+    last_call = objective.loss_calls + MOST_CALLS
     hessian = Hessian(objective, point, gradient)
-    lengths, sizes = hessian.bowl(point, loss).lengths, []
+    lengths = hessian.bowl(point, loss).lengths
+    sizes = []  # of the steps
     for _ in range(MOST_ROUNDS):
         step = hessian.newton_step(gradient)
         point = point + step
@@ -82,23 +86,18 @@ def rest_near(objective: Objective, theta: Array, start: Array) -> Rest | None:
             return None
         sizes.append(np.abs(step * lengths).max())
         largest = max(np.abs(point * lengths).max(), sizes[0])
-        if sizes[-1] <= FLAT * largest or sizes[-1] >= min(sizes[:-2], default=math.inf):
+        no_shorter = sizes[-1] >= min(sizes[:-2], default=math.inf)  # than two rounds ago
+        if sizes[-1] <= FLAT * largest or no_shorter:
             break  # what is left of the step is rounding
         if len(sizes) > 1 and sizes[-1] > sizes[-2] / MARGIN:
             hessian = Hessian(objective, point, gradient)
     # Steps that do not die down are noise, and a slope that is left is a straight stretch.
     unsettled = (np.abs(step) > NEAR * _reach(theta)).any()
-    if (
-        unsettled
-        or np.linalg.norm(gradient) > NEAR * change
-        or not math.isfinite(loss + gradient.sum())
-    ):
+    still_sloping = np.linalg.norm(gradient) > NEAR * change
+    if unsettled or still_sloping or not math.isfinite(loss + gradient.sum()):
         return None
-    noise = (
-        np.abs(step)
-        + hessian.miss(point, np.abs([point, start]).max())
-        + MARGIN * EPS * largest / lengths
-    )
+    miss = hessian.rounding_miss(point, np.abs([point, start]).max())
+    noise = np.abs(step) + miss + MARGIN * EPS * largest / lengths
     point = np.where(np.abs(point) > MARGIN * noise, point, 0)
     return _classify(objective, hessian.bowl(point, loss), hessian, start)
 
@@ -107,7 +106,8 @@ def _classify(objective: Objective, bowl: Minimum, hessian: Hessian, start: Arra
     """Probe the loss itself both ways along each axis, further out until it has changed."""
     theta, here = bowl.theta, objective.probe_loss(bowl.theta)
     sizes = bowl.sizes if theta.any() else np.ones(theta.size)
-    nudges = NOISE_PROBE * sizes * np.random.default_rng(0).uniform(-1, 1, (4, theta.size))
+    shares = np.random.default_rng(0).uniform(-1, 1, (NOISE_SAMPLES, theta.size))
+    nudges = NOISE_PROBE * sizes * shares
     wobbles = [abs(objective.probe_loss(theta + nudge) - here) for nudge in nudges]
     noise = MARGIN * np.fmax.reduce([*wobbles, EPS * abs(here)])
 
@@ -124,16 +124,19 @@ def _classify(objective: Objective, bowl: Minimum, hessian: Hessian, start: Arra
                 break
         falls.append(lower)
         rises.append(higher)
-        # Twice as far gives 4 times the rise in a bowl, 2 times at a kink, and 16 times for t⁴.
-        smooth &= bool(3 < changes_along(2 * move).sum() / changes.sum() < 8)
+        growth = changes_along(2 * move).sum() / changes.sum()
+        smooth &= bool(LIKE_A_KINK < growth < LIKE_A_QUARTIC)
     if any(falls):
         check = check_at(objective, theta)
         if check.mistake not in (None, "scale"):
             return Rest("wrong_gradient", bowl, check)
-        return Rest("summit" if min(falls) == 2 else "saddle" if 2 in falls else "ledge", bowl)
+        if min(falls) == 2:
+            return Rest("summit", bowl)
+        return Rest("saddle" if 2 in falls else "ledge", bowl)
     # A loss that has come down to exactly 0, as a hinge loss can, has nowhere lower to go.
-    won = here == 0 < objective.probe_loss(start) and not falls_for_ever(objective, start, theta)
-    return Rest("minimum" if 2 in rises or won else "level", bowl, smooth=smooth)
+    fell_to_zero = here == 0 and objective.probe_loss(start) > 0
+    at_the_floor = fell_to_zero and not falls_for_ever(objective, start, theta)
+    return Rest("minimum" if 2 in rises or at_the_floor else "level", bowl, smooth=smooth)
 
 
 def check_at(objective: Objective, theta: Array) -> Check:
@@ -165,7 +168,7 @@ def search(objective: Objective, start: Array) -> Work[Array]:
 def nearest_flat_place(objective: Objective, theta: Array) -> Array | None:
     """Follow undamped Newton steps, which head for a saddle or a summit as gladly as a minimum."""
     for _ in range(FEW_ROUNDS):
-        gradient = objective.probe_both(theta)[1]
+        gradient = objective.probe_gradient(theta)
         step = Hessian(objective, theta, gradient).newton_step(gradient)
         theta = theta + step
         if is_within_reach(theta - step, theta):
@@ -176,8 +179,7 @@ def nearest_flat_place(objective: Objective, theta: Array) -> Array | None:
 def best_share(objective: Objective, theta: Array, step: Array, longest: float) -> float:
     """Return how much of a step to take, within a factor of 2, or 0 if none lowers the loss."""
     here = objective.probe_loss(theta)
-    # Begin close by, so as not to leap over the nearest valley.
-    share = min(longest, 0.5 / np.abs(step / np.maximum(np.abs(theta), 1)).max())
+    share = min(longest, FIRST_REACH / np.abs(step / np.maximum(np.abs(theta), 1)).max())
     loss = objective.probe_loss(theta + share * step)
     for factor in (2, 0.5):
         for _ in range(MOST_DOUBLINGS):
@@ -203,7 +205,8 @@ def falls_for_ever(objective: Objective, start: Array, end: Array) -> bool:
         loss, gradient = objective.probe_both(start + share * way)
         return loss, float(gradient @ way)
 
-    (lowest, steepest), falling, level = at(0), 0.0, math.inf
+    lowest, steepest = at(0)
+    falling, level = 0.0, math.inf  # the last share with a slope, and the first after it with none
     for share in RAY:
         loss, slope = at(share)
         if loss == -math.inf:
@@ -213,7 +216,10 @@ def falls_for_ever(objective: Objective, start: Array, end: Array) -> bool:
         if loss > lowest + FADED * abs(steepest) or not slope <= FADED * abs(steepest):
             return False
         lowest = min(lowest, loss)
-        falling, level = (share, math.inf) if slope < 0 else (falling, min(level, share))
+        if slope < 0:
+            falling, level = share, math.inf
+        else:
+            level = min(level, share)
     if level == math.inf or not falling:
         return bool(falling)
     # The slope has reached exactly 0. At a hinge it does so at once, and that is a minimum.

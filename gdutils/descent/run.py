@@ -13,7 +13,6 @@ from gdutils.descent.setup import Setup
 from gdutils.descent.study import Study
 from gdutils.problem import Problem
 from gdutils.support.arrays import Array, InputError, as_count, as_numbers
-from gdutils.support.parameters import ArrayForm
 from gdutils.support.progress import Work, finish
 from gdutils.support.style import COLOURS, as_html, report_html
 from gdutils.support.text import columns_of, literal
@@ -32,19 +31,19 @@ class Run:
     """
 
     def __init__(self, study: Study, history: History, n_iters: int, verdict: Verdict) -> None:
-        self.study, self.status = study, verdict.status
+        self.study, self.setup = study, study.setup
+        self.status = verdict.status
         # These rows may be a panel's too, so what the student gets are copies.
-        self.outcome = Outcome(
-            history.eta, history.thetas(n_iters), history.losses(n_iters), verdict
-        )
-        self.outcome.thetas.flags.writeable = self.outcome.losses.flags.writeable = False
-        self.theta = study.setup.form.restore(self.outcome.thetas[-1])
+        thetas, losses = history.thetas(n_iters), history.losses(n_iters)
+        thetas.flags.writeable = losses.flags.writeable = False
+        self.outcome = Outcome(history.eta, thetas, losses, verdict)
+        self.theta = self.setup.form.restore(thetas[-1])
         self._advice: Advice | None = None
 
     @cached_property
     def thetas(self) -> Array:
         """Every theta, the start first."""
-        return np.array(self.outcome.thetas).reshape(-1, *self.study.setup.form.shape)
+        return np.array(self.outcome.thetas).reshape(-1, *self.setup.form.shape)
 
     @cached_property
     def losses(self) -> Array:
@@ -54,7 +53,7 @@ class Run:
     @property
     def names(self) -> list[str]:
         """A name for each parameter."""
-        return self.study.setup.names
+        return self.setup.names
 
     def work_out_advice(self) -> Work[Advice]:
         """Measure what the advice needs, with pauses. Only the first call costs anything."""
@@ -65,7 +64,7 @@ class Run:
     def is_outdated(self) -> bool:
         """Tell whether the student's functions no longer are those that made this run."""
         with np.errstate(all="ignore"):
-            return self.study.setup.has_changed(self.outcome.eta, self.outcome.thetas)
+            return self.setup.has_changed(self.outcome.eta, self.outcome.thetas)
 
     @property
     def advice(self) -> Advice:
@@ -85,12 +84,7 @@ class Run:
         advice = self.advice
         if advice.eta is None:
             return None
-        eta = (
-            ArrayForm(self.study.setup.form.shape).restore(advice.eta)
-            if advice.eta.ndim
-            else advice.eta
-        )
-        return {"eta": eta.tolist(), "n_iters": advice.n_iters}
+        return {"eta": self.setup.shaped(advice.eta).tolist(), "n_iters": advice.n_iters}
 
     @property
     def headline(self) -> str:
@@ -101,12 +95,12 @@ class Run:
     def explanation(self) -> str:
         """What happened, why, and what to try next."""
         with np.errstate(all="ignore"):
-            return wording.explanation(self.study.setup, self.outcome, self.advice)
+            return wording.explanation(self.setup, self.outcome, self.advice)
 
     def coefficients(self) -> dict[str, Array]:
         """Return the final theta and, where they apply, its original units and exact value."""
         with np.errstate(all="ignore"):
-            return self.study.setup.problem.coefficients(self.outcome.thetas[-1].copy())
+            return self.setup.problem.coefficients(self.outcome.thetas[-1].copy())
 
     def _table(self) -> tuple[list[list[str]], str]:
         """Return the coefficients under their headings, and a note on any that are left out."""

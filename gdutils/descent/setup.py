@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.descent.newton import Rest
+from gdutils.descent.newton import Rest, rest_near
 from gdutils.descent.rates import Rates
 from gdutils.problem import Problem
 from gdutils.support.arrays import Array, InputError, as_positive
@@ -39,18 +39,24 @@ class Setup:
         self.first_loss = self._loss_at_start()
         exact = problem.exact_minimum
         self.rests = [Rest("minimum", exact)] if exact else []  # the resting places found so far
-        self.foreseeable = self.plain and exact is not None  # formulas give the whole future
-        self._sample = [] if self.foreseeable else self._take_sample()
+        self.by_formula = self.plain and exact is not None  # formulas give the whole future
+        self._sample = [] if self.by_formula else self._take_sample()
 
     @cached_property
     def names(self) -> list[str]:
         """A name for each parameter."""
         return self.problem.names or self.form.names()
 
-    def remember(self, rest: Rest | None) -> None:
-        """Keep a resting place, so that other runs that come near it need not measure it."""
+    def shaped(self, eta: Array) -> Any:
+        """Return flat rates as the student would give them: one number, or in theta's shape."""
+        return eta.reshape(self.form.shape).copy() if eta.ndim else eta[()]
+
+    def find_rest(self, theta: Array, start: Array) -> Rest | None:
+        """Measure the resting place next to theta, and keep it for other runs that come near."""
+        rest = rest_near(self.objective, theta, start)
         if rest and rest.bowl.curved_axes is None:  # one of many says nothing about the others
-            self.rests = [rest, *self.rests[:MOST_RESTS]]
+            self.rests = [rest, *self.rests][:MOST_RESTS]
+        return rest
 
     def check_count(self, n_iters: int) -> None:
         """Refuse a count whose history would not fit, before any of it is allocated."""
@@ -69,15 +75,14 @@ class Setup:
         def gradient(theta: Any) -> Any:
             return seen.restore(self.objective.gradient(seen.flatten(theta, "The method")))
 
-        rate = seen.restore(eta) if eta.ndim else eta[()]
-        thetas = self.method(gradient, seen.restore(self.start), rate)
+        thetas = self.method(gradient, seen.restore(self.start), self.shaped(eta))
         if not hasattr(thetas, "__next__"):
             raise InputError("method must be a generator: it should yield each theta.")
         return (seen.flatten(theta, "The method") for theta in thetas)
 
     def has_changed(self, eta: Array, thetas: Array) -> bool:
         """Tell whether the student's functions have been edited since they made this run."""
-        if self.foreseeable:
+        if self.by_formula:
             return False
         taken = thetas[:0] if self.plain else thetas[1 : SAMPLE_STEPS + 1]
 
@@ -86,10 +91,11 @@ class Setup:
             return [*answers, np.array(list(islice(self.walk(eta), len(taken)))).tobytes()]
 
         before, now = [*self._sample, taken.tobytes()], sample()
+        if now == before:
+            return False
         # A random function gives new answers every time, which is no change.
-        return now != before and any(
-            a != b == c for a, b, c in zip(before, now, sample(), strict=True)
-        )
+        answers = zip(before, now, sample(), strict=True)
+        return any(new != old and new == again for old, new, again in answers)
 
     def _take_sample(self) -> list[bytes]:
         nearby = self.start + SAMPLE_SHIFT * np.maximum(np.abs(self.start), 1)

@@ -14,8 +14,11 @@ from gdutils.support.arrays import Array
 from gdutils.update import steps
 
 SHORTEST_BLOCK = 64  # steps, so that the few calls of a look for convergence cost little
+OVERSTEP = 8  # a run that has arrived takes at most an eighth more steps before that is noticed
 CACHED_NUMBERS = 32_768  # in a block of rows that stays in the processor's cache
 CHEAP_MATRIX = 64  # parameters, up to which the step's matrix costs less than a few plain steps
+WIDEST = 8  # parameters for each row of data, beyond which plain steps on the rows are cheaper
+BLOCKS_UNSEEN = 4  # between two looks for convergence, each of which costs a thousand fast steps
 NEGLIGIBLE = 1e-250  # a matrix entry that would soon make slow denormal numbers
 
 
@@ -33,8 +36,8 @@ class Loop:
         self.exhausted = False
 
     def block_size(self, first: int) -> int:
-        """Return how many steps to take at once. A run oversteps its end by at most an eighth."""
-        return max(SHORTEST_BLOCK, first // 8)
+        """Return how many steps to take at once."""
+        return max(SHORTEST_BLOCK, first // OVERSTEP)
 
     def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         """Fill rows from `first` up to `stop`, and return the row after the last one filled."""
@@ -83,11 +86,11 @@ class Doubling:
     def pays(residuals: Array, n_iters: int) -> bool:
         """Tell whether the matrix is worth its price: not for wide data or few steps."""
         height, width = residuals.shape
-        return bool(width <= CHEAP_MATRIX or (n_iters > width and width < 8 * height))
+        return bool(width <= CHEAP_MATRIX or (n_iters > width and width < WIDEST * height))
 
     def block_size(self, first: int) -> int:
-        """Return how many steps to take at once: a look costs as much as a thousand of them."""
-        return max(self._longest, min(8 * first, 4 * self._longest))
+        """Return how many steps to take at once."""
+        return self._longest if first == 1 else BLOCKS_UNSEEN * self._longest
 
     def fill(self, rows: Array, losses: Array, first: int, stop: int, deadline: float) -> int:
         """Fill rows from `first` up to `stop`, and return the row after the last one filled."""

@@ -1,6 +1,5 @@
-"""What does not depend on the rate or the count: worked out once, and only when somebody asks."""
+"""The measurements that all runs from one setup share, each made once and only when asked for."""
 
-import math
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +13,9 @@ from gdutils.descent.trials import Findings, Race, foresee
 from gdutils.minimum import Minimum
 from gdutils.support.arrays import Array
 from gdutils.support.progress import Once, Work
+from gdutils.support.text import rounded
 
+KEY_DIGITS = 9  # rates whose proportions agree this far share one race
 MATTERS = 0.01  # of the steepest slope: a smaller error in a gradient hardly turns a step
 
 
@@ -27,7 +28,7 @@ class Terrain(NamedTuple):
 
 
 class Study:
-    """The measurements behind the advice on every run from one setup."""
+    """Newton's way down, a check of the gradient, and the race between rates."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -38,9 +39,8 @@ class Study:
 
     def findings(self, eta: Array) -> Work[Findings]:
         """Return what trials say of rates in the proportions of `eta`."""
-        proportions = [
-            round(np.log(value / eta.max()), 9) for value in self.setup.rates.values(eta)
-        ]
+        values = self.setup.rates.values(eta)
+        proportions = [rounded(value / eta.max(), KEY_DIGITS) for value in values]
         if self._race is None or self._race[0] != proportions:
             self._race = proportions, Once(partial(self._try_rates, eta))
         return self._race[1].get()
@@ -60,8 +60,7 @@ class Study:
         if self._arrival is None or not np.array_equal(self._arrival[0], eta):
             trial = Descent(self.setup, eta, most)
             yield from trial.advance(most)
-            step = trial.history.taken
-            self._arrival = eta, step if trial.rest_at(step, search=False) else math.inf
+            self._arrival = eta, trial.arrival()
         return self._arrival[1]
 
     def _walk_down(self, start: Array) -> Work[Terrain]:
@@ -71,37 +70,41 @@ class Study:
         path = yield from newton.search(objective, start)
         rest = None
         if newton.could_be_near_rest(objective, path[-1]):
-            rest = newton.rest_near(objective, path[-1], start)
-            self.setup.remember(rest)
+            rest = self.setup.find_rest(path[-1], start)
         if rest and rest.kind != "level":
             return Terrain(path, rest.sole_minimum, bottomless=False)
         # From halfway, the parameters that do have a best value have reached it.
         origins = (start, path[len(path) // 2])
-        return Terrain(
-            path, None, any(newton.falls_for_ever(objective, o, path[-1]) for o in origins)
-        )
+        bottomless = any(newton.falls_for_ever(objective, origin, path[-1]) for origin in origins)
+        return Terrain(path, None, bottomless)
 
     def _check_gradient(self) -> Work[Check | None]:
         """Return a check that shows a fault large enough to spoil a run, if there is one."""
         if self.setup.problem.exact_minimum:
             return None
         terrain = yield from self.terrain.get()
-        # A wrong gradient stops Newton's method just where it is wrong.
-        for point in terrain.path[[0] if terrain.minimum or terrain.bottomless else [0, -1]]:
+        points = [terrain.path[0]]
+        if not (terrain.minimum or terrain.bottomless):
+            points.append(terrain.path[-1])  # a wrong gradient stops Newton just where it is wrong
+        for point in points:
             yield "Checking the gradient."
             check = newton.check_at(self.setup.objective, point)
-            if check.mistake:
-                yours, right = np.nan_to_num([(r.yours, r.right) for r in check.rows] or [(1, 0)]).T
-                if np.abs(yours - right).max() >= MATTERS * np.abs(right).max():
-                    return check
-        return next(
-            (rest.check for rest in self.setup.rests if rest.kind == "wrong_gradient"), None
-        )
+            if check.mistake and _matters(check):
+                return check
+        checks = (rest.check for rest in self.setup.rests if rest.kind == "wrong_gradient")
+        return next(checks, None)
 
     def _try_rates(self, eta: Array) -> Work[Findings]:
         _, minimum, bottomless = yield from self.terrain.get()
         if bottomless:  # every rate only gets further from the start
             return Findings(tried=False)
-        if self.setup.foreseeable and minimum:
+        if self.setup.by_formula and minimum:
             return foresee(self.setup, eta, minimum)
         return (yield from Race(self.setup, eta, minimum).findings())
+
+
+def _matters(check: Check) -> bool:
+    if not check.rows:  # the fault is in the shape, or no slopes could be compared
+        return True
+    yours, right = np.nan_to_num([(row.yours, row.right) for row in check.rows]).T
+    return bool(np.abs(yours - right).max() >= MATTERS * np.abs(right).max())

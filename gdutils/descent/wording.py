@@ -1,17 +1,17 @@
 """Put a run into words: a headline, the reason, and one next step."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from gdutils.descent import motion
 from gdutils.descent.advice import Advice, Outcome
-from gdutils.descent.convergence import PROMISE
 from gdutils.descent.setup import Setup
 from gdutils.support.introspection import redefined
-from gdutils.support.text import counted, literal, number, rounded, vector
+from gdutils.support.text import counted, literal, number, vector
 
+FOURTH_DIGIT = 1e-4  # of a number
 OPENINGS = {
     "converged": "Converged",
     "stuck": "Stuck",
@@ -23,6 +23,9 @@ PLACES = {
     "saddle": "This is a saddle: the ground is flat here, but the loss is lower on two sides.",
     "ledge": "This is a ledge: the ground is flat here, but the loss is lower on one side.",
 }
+STOPPED_ON_A_SLOPE = (
+    "The loss is lower close by, yet your steps have stopped: the gradient is wrong."
+)
 REASONS = {
     "no_minimum": "The loss has no minimum this way: it keeps falling, as far as it was followed.",
     "level_ground": "The ground is level here: the gradient is zero and the loss is the same close "
@@ -85,13 +88,11 @@ def explanation(setup: Setup, run: Outcome, advice: Advice) -> str:
 def _reason(setup: Setup, run: Outcome, advice: Advice) -> str:
     cause, verdict = advice.cause, run.verdict
     if cause is None:
-        return _promise(setup, run)
+        return _accuracy(setup, run)
     if cause == "wrong_gradient" and advice.check is not None:
         fault = "Your gradient is wrong."
         if verdict.rest:
-            fault = (
-                "The loss is lower close by, yet your steps have stopped: the gradient is wrong."
-            )
+            fault = STOPPED_ON_A_SLOPE
         elif advice.uphill:
             fault = "Your steps point uphill: the gradient is wrong."
         return f"{fault} {advice.check.reason}"
@@ -123,32 +124,27 @@ def _reason(setup: Setup, run: Outcome, advice: Advice) -> str:
     if cause == "jitter" and advice.nearly:
         return "It hovers around the minimum, since its steps do not die down."
     if cause == "unknown":
-        if advice.trial_loss is not None and rounded(advice.trial_loss, 4) < rounded(
-            run.losses[-1], 4
-        ):
-            return f"In a trial, other settings brought it to {number(advice.trial_loss)}."
+        reached, last = advice.trial_loss, run.losses[-1]
+        if reached is not None and reached < last and number(reached) != number(last):
+            return f"In a trial, other settings brought it to {number(reached)}."
         if verdict.bouncing:
             return "It goes to and fro without getting any lower."
         return "" if advice.n_iters else "No cause could be measured."
     return REASONS.get(cause, "")
 
 
-def _promise(setup: Setup, run: Outcome) -> str:
+def _accuracy(setup: Setup, run: Outcome) -> str:
     assert run.verdict.rest is not None
     bowl = run.verdict.rest.bowl
     exact = setup.problem.exact_minimum is not None
     if bowl.curved_axes is not None:
-        why = (
-            "some columns follow from the others"
-            if exact
-            else "the loss is level in some direction"
-        )
+        why = "the loss is level in some direction"
+        if exact:
+            why = "some columns follow from the others"
         return f"Theta is at a minimum, to 4 digits. It is one of many, since {why}."
-    closely = (
-        "to at least 4 digits"
-        if bowl.has_digits(run.thetas[-1], 10 * PROMISE)
-        else "as closely as rounding allows"
-    )
+    closely = "as closely as rounding allows"
+    if bowl.has_digits(run.thetas[-1], FOURTH_DIGIT):
+        closely = "to at least 4 digits"
     if exact:
         return f"Theta matches the exact solution {closely}."
     return f"Theta is at a minimum, {closely}."
@@ -159,7 +155,7 @@ def _limit(setup: Setup, advice: Advice) -> str:
         return ""
     if not any(advice.limits):
         return "No one of the rates can be lowered enough while the others stay as they are."
-    limits = _rates(setup, advice.limits, limit_text)
+    limits = _rates(setup, advice.limits)
     if not advice.exact_limits:
         return f"In trials at rising rates, eta stopped working at about {limits}."
     if len(advice.limits) == 1:
@@ -167,14 +163,12 @@ def _limit(setup: Setup, advice: Advice) -> str:
     return f"With the other rates as they are, the largest stable eta is just under {limits}."
 
 
-def limit_text(limit: float) -> str:
-    """Write a limit. A slider's mark and a caption both use this."""
-    return literal(limit, 4)
-
-
-def _rates(setup: Setup, values: Sequence[float], write: Callable[[float], str] = literal) -> str:
-    pairs = zip(values, setup.rates.phrases, strict=True)
-    texts = [f"{write(v)} for {who}" if who else write(v) for v, who in pairs if 0 < v < math.inf]
+def _rates(setup: Setup, values: Sequence[float]) -> str:
+    texts = [
+        f"{literal(value)} for {who}" if who else literal(value)
+        for value, who in zip(values, setup.rates.phrases, strict=True)
+        if 0 < value < math.inf
+    ]
     return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
 
 
@@ -191,7 +185,7 @@ def _valley(setup: Setup, advice: Advice) -> str:
     return f"The parameters are badly scaled: {shape}."
 
 
-def _as_it_stands(setup: Setup, run: Outcome, advice: Advice) -> str:
+def _retry_unscaled(setup: Setup, run: Outcome, advice: Advice) -> str:
     """Give the retry, where changing the problem is the better next step."""
     if advice.eta is None:
         return ""
@@ -208,14 +202,14 @@ def _next_step(setup: Setup, run: Outcome, advice: Advice) -> str:
         if n_iters > setup.most_advised:
             return "Standardising helps too little here: use fewer features, or problem.solution."
         return (
-            f"{_as_it_stands(setup, run, advice)}Try problem.standardized() from zeros, "
+            f"{_retry_unscaled(setup, run, advice)}Try problem.standardized() from zeros, "
             f"with eta = {literal(eta)} and n_iters = {n_iters:,}."
         )
     if advice.rescalable:
         cure = "If they are the weights of features, standardise the features."
         if setup.problem.exact_minimum:
             cure = "Try problem.standardized()."
-        return _as_it_stands(setup, run, advice) + cure
+        return _retry_unscaled(setup, run, advice) + cure
     if advice.eta is not None:
         if np.array_equal(advice.eta, run.eta):
             return f"Try n_iters = {advice.n_iters:,}."

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from gdutils.descent.run import Run
-from gdutils.figures.theme import plain, shortened, tick
+from gdutils.figures.theme import as_typed, shortened, tick
 from gdutils.support.arrays import Array
 from gdutils.support.style import BLUE, RED
 
@@ -60,7 +60,7 @@ class Plot:
         self.keys: list[Line2D] = []
         axes.set_title(title, y=1)  # a fixed y spares a slow search for a free place
         for axis, label in ((axes.xaxis, xlabel), (axes.yaxis, ylabel)):
-            plain(axis.set_label_text(shortened([label])[0]))
+            as_typed(axis.set_label_text(shortened([label])[0]))
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(tick)
 
@@ -88,21 +88,20 @@ class Plot:
 
     def stroke(self, run: Run, pen: Pen, name: str, x: Any, y: Any, **style: Any) -> Line2D:
         """Draw a line in the run's colour."""
-        line = pen.line(self.axes, name, reined(x, self.x), reined(y, self.y), **style)
+        line = pen.line(self.axes, name, drawable(x, self.x), drawable(y, self.y), **style)
         if line.get_color() != pen.colour_for(run):
             line.set_color(pen.colour_for(run))
         return line
 
     def mark_end(self, run: Run, pen: Pen, name: str, x: Array, y: Array) -> None:
         """Mark the last point. If it is off the plot, mark the edge with another shape."""
-        (left, right), (bottom, top), at, marker = self.x, self.y, -1, "o"
+        (left, right), (bottom, top) = self.x, self.y
+        at, marker = -1, "o"
         if not (left <= x[-1] <= right and bottom <= y[-1] <= top):
             marker = "D"
             if run.status == "diverged":  # the place where it left says more than where it is
-                at, marker = (
-                    int(((x < left) | (x > right) | (y < bottom) | (y > top)).argmax()),
-                    "X",
-                )
+                outside = (x < left) | (x > right) | (y < bottom) | (y > top)
+                at, marker = int(outside.argmax()), "X"
         place = np.array([[min(max(x[at], left), right)], [min(max(y[at], bottom), top)]])
         size = 10 if pen.alone or pen.live else 8
         dot = self.stroke(
@@ -114,13 +113,13 @@ class Plot:
 
 def labels_for(run: Run) -> list[str]:
     """Return the parameters' full labels if there is room for them, and else their bare names."""
-    labels = run.study.setup.problem.labels
+    labels = run.setup.problem.labels
     if labels and len(labels) <= FEW and labels == shortened(labels):
         return labels
     return shortened(run.names[:MOST_TRACES]) + run.names[MOST_TRACES:]
 
 
-def reined(values: Any, limits: Limits) -> Any:
+def drawable(values: Any, limits: Limits) -> Any:
     """Keep a diverging run's numbers within what can be drawn."""
     far = FAR * (limits[1] - limits[0])
     return np.minimum(np.maximum(values, limits[0] - far), limits[1] + far)

@@ -36,14 +36,12 @@ class Extent:
         self.visited, self.places = thetas, [thetas[losses.argmin()]]
         if terrain and terrain.minimum:
             self.least_loss, self.reached_bottom = min(self.least_loss, terrain.minimum.loss), True
-            self.places = (
-                [terrain.minimum.theta] if terrain.minimum.curved_axes is None else self.places
-            )
+            if terrain.minimum.curved_axes is None:
+                self.places = [terrain.minimum.theta]
         elif terrain and not terrain.bottomless and (size <= 2 or len(thetas) == 1):
             self.places = [terrain.path[-1]]
-            self.least_loss = min(
-                self.least_loss, self._setup.objective.probe_loss(terrain.path[-1])
-            )
+            loss_there = self._setup.objective.probe_loss(terrain.path[-1])
+            self.least_loss = min(self.least_loss, loss_there)
         if size <= 2 and terrain and not self.exact:
             self._look_around(terrain.bottomless, [run.outcome.thetas[0] for run in runs])
         self.window = None if window is None else _as_window(window, size)

@@ -19,14 +19,15 @@ from gdutils.support.parameters import returned_numbers
 from gdutils.support.style import BLUE, GREY, ORANGE, RED
 from gdutils.support.text import literal
 
-GHOST_STEPS = np.array([0, 1, 2, 3, 5, 10, 30, 100, 300, 1000, 10_000])
+GHOST_STEPS = (0, 1, 2, 3, 5, 10, 30, 100, 300, 1000, 10_000)
+MOSTLY_LOST = 0.2  # the share of predictions in sight below which a plot looks empty
 MOST_POINTS, MOST_MOVING = 1000, 100  # samples that are drawn once, and in every frame
 CURVE_POINTS, REGION_SIDE = 120, 48
 
 
 def fit_plot(axes: Axes, run: Run) -> Plot:
     """Return the picture that suits the run's data. A column of ones is not an input."""
-    model = cast(Model, run.study.setup.problem.model)
+    model = cast(Model, run.setup.problem.model)
     columns = model.inputs.values.reshape(len(model.inputs.values), -1)
     varying = np.flatnonzero(np.ptp(columns, axis=0)) if columns.shape[1] > 1 else np.array([0])
     if len(varying) == 1:
@@ -39,7 +40,7 @@ def fit_plot(axes: Axes, run: Run) -> Plot:
 
 def predictions(run: Run, step: int, inputs: Array) -> Array:
     """Return one prediction for each row of `inputs`, from the theta at a step."""
-    setup = run.study.setup
+    setup = run.setup
     predict = cast(Model, setup.problem.model).predict
     values = returned_numbers(
         predict(setup.form.restore(run.outcome.thetas[step]), inputs.copy()), "predict"
@@ -86,11 +87,8 @@ class ValuePlot(Plot):
             pen.add(
                 self.axes, "warning", PathPatch(words, transform=place, color=RED, lw=0, zorder=6)
             )
-        lost = (
-            run.status == "diverged"
-            and np.mean((predicted > self.y[0]) & (predicted < self.y[1])) < 0.2
-        )
-        pen.artists["warning"].set_visible(lost)
+        in_sight = np.mean((predicted > self.y[0]) & (predicted < self.y[1]))
+        pen.artists["warning"].set_visible(run.status == "diverged" and in_sight < MOSTLY_LOST)
 
 
 class CurvePlot(ValuePlot):
@@ -107,9 +105,8 @@ class CurvePlot(ValuePlot):
         self.frame(padded(x, 0.03), _with_first(padded(y, 0.1), predictions(run, 0, self._rows)))
 
     def show(self, run: Run, pen: Pen) -> None:
-        earlier = (
-            GHOST_STEPS[len(run.outcome.losses) - 1 > GHOST_STEPS] if pen.alone else GHOST_STEPS[:0]
-        )
+        last = len(run.outcome.losses) - 1
+        earlier = [step for step in GHOST_STEPS if step < last and pen.alone]
         if run.status == "diverged":  # later ones are upright lines
             earlier = earlier[:4]
         curves = np.array([predictions(run, step, self._rows) for step in [*earlier, -1]])
@@ -123,11 +120,8 @@ class PredictionPlot(ValuePlot):
 
     def __init__(self, axes: Axes, run: Run, model: Model) -> None:
         self._rows, actual = _sample(model, MOST_MOVING)
-        title = (
-            "The fit"
-            if len(actual) == len(model.target.values)
-            else f"The fit, on {len(actual)} rows"
-        )
+        is_sample = len(actual) < len(model.target.values)
+        title = f"The fit, on {len(actual)} rows" if is_sample else "The fit"
         super().__init__(axes, title, f"actual {model.target.names[0]}", "predicted")
         limits = padded(model.target.values, 0.08)
         # Each dot is a very short stroke with round ends, which is a tenth of a circle's bytes.

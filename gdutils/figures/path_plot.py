@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from gdutils.descent.run import Run
-from gdutils.figures.drawing import Pen, Plot, padded, reined
+from gdutils.figures.drawing import Pen, Plot, drawable, padded
 from gdutils.figures.extent import MOST_STRETCH, Extent
 from gdutils.support.arrays import Array
 from gdutils.support.style import GREY, LIGHT_GREY, ORANGE
@@ -14,9 +14,7 @@ FEW_LEAPS, MOST_LEAPS = 30, 300  # long steps: so many are all drawn, and never 
 LEAP = 5  # pixels: a step that is longer is seen as a line of its own
 DOTTED_STEPS = 12
 HEAD = 0.045  # an arrowhead's length, as a share of the plot
-LEVELS = (
-    np.linspace(0.08, 0.97, 11) ** 2
-)  # shares of the map below each contour: more near the bottom
+LEVELS = np.linspace(0.08, 0.97, 11) ** 2  # shares of the map below each contour
 
 
 class PathPlot(Plot):
@@ -58,10 +56,8 @@ class PathPlot(Plot):
 
     def show(self, run: Run, pen: Pen) -> None:
         _, thetas, losses, _ = run.outcome
-        x, y = (
-            reined(thetas[:, 0], self.x),
-            reined(losses if self._on_curve else thetas[:, 1], self.y),
-        )
+        x = drawable(thetas[:, 0], self.x)
+        y = drawable(losses if self._on_curve else thetas[:, 1], self.y)
         path = _visible_steps(x, y, self._spans / PIXELS)
         self.stroke(run, pen, "path", *path.T, linewidth=1.2)
         self.stroke(

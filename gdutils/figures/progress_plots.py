@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
 from gdutils.descent.run import Run
-from gdutils.figures.drawing import MOST_TRACES, Pen, Plot, padded, reined
+from gdutils.figures.drawing import MOST_TRACES, Pen, Plot, drawable, padded
 from gdutils.figures.extent import Extent
-from gdutils.figures.theme import parameter_colours, plain, tick
+from gdutils.figures.theme import as_typed, parameter_colours, tick
 from gdutils.support.style import GREY
 
 EVERY_STEP, PAIRS = 40, 45  # the first steps are all drawn, and then this many pairs
@@ -77,10 +77,8 @@ class TracePlot(Plot):
     """Each parameter against the step, with a star at its exact value."""
 
     def __init__(self, axes: Axes, extent: Extent, most: int, labels: list[str]) -> None:
-        title = (
-            f"The first {MOST_TRACES} parameters" if len(labels) > MOST_TRACES else "The parameters"
-        )
-        super().__init__(axes, title, "step", "value")
+        which = f"The first {MOST_TRACES}" if len(labels) > MOST_TRACES else "The"
+        super().__init__(axes, f"{which} parameters", "step", "value")
         labels = labels[:MOST_TRACES]
         self._colours = parameter_colours(len(labels))
         ends, visited = extent.places[0][:MOST_TRACES], extent.visited[:, :MOST_TRACES]
@@ -96,16 +94,8 @@ class TracePlot(Plot):
             axes.yaxis.set_major_formatter(tick)
             axes.yaxis.set_minor_locator(NullLocator())
         if extent.exact and extent.exact.curved_axes is None:
-            edge = axes.get_yaxis_transform()
-            axes.scatter(
-                np.ones(len(ends)),
-                ends,
-                110,
-                self._colours,
-                marker="*",
-                transform=edge,
-                clip_on=False,
-            )
+            at_the_edge: Any = {"transform": axes.get_yaxis_transform(), "clip_on": False}
+            axes.scatter(np.ones(len(ends)), ends, 110, self._colours, marker="*", **at_the_edge)
             self.key("exact", ls="", marker="*", ms=11, color=GREY)
         legend = axes.legend(
             [Line2D([], [], color=colour) for colour in self._colours], labels, loc="center left",
@@ -113,21 +103,16 @@ class TracePlot(Plot):
             frameon=False,
         )  # fmt: skip
         for text in legend.get_texts():
-            plain(text)
+            as_typed(text)
         self.count_steps(most)
 
     def show(self, run: Run, pen: Pen) -> None:
         if "traces" not in pen.artists:
             width = 1.8 if pen.dashes == "-" else 1.2
-            pen.add(
-                self.axes,
-                "traces",
-                LineCollection([], colors=self._colours, lw=width, ls=[pen.dashes]),
-            )
+            traces = LineCollection([], colors=self._colours, lw=width, ls=[pen.dashes])
+            pen.add(self.axes, "traces", traces)
         rows = rows_to_draw(run)
         points = np.empty((len(self._colours), len(rows), 2))
-        points[..., 0], points[..., 1] = (
-            rows,
-            reined(run.outcome.thetas[rows, :MOST_TRACES].T, self.y),
-        )
+        points[..., 0] = rows
+        points[..., 1] = drawable(run.outcome.thetas[rows, :MOST_TRACES].T, self.y)
         pen.artists["traces"].set_segments(points)

@@ -14,12 +14,13 @@ from gdutils.figures.extent import Extent
 from gdutils.figures.fit_plots import fit_plot
 from gdutils.figures.path_plot import PathPlot
 from gdutils.figures.progress_plots import LossPlot, TracePlot
-from gdutils.figures.theme import RUN_STYLES, lesson_style, plain
+from gdutils.figures.theme import RUN_STYLES, as_typed, lesson_style
 from gdutils.support.arrays import Array, InputError
 from gdutils.support.style import BLUE
 
 HEIGHT, WIDTHS = 3.8, {1: 8, 2: 10, 3: 12}  # inches, for each number of plots
 LETTERS_PER_INCH, KEY_LETTERS = 12, 8  # in the legend, where a key takes the room of some letters
+LEGEND: Any = {"columnspacing": 1.2, "frameon": False, "borderpad": 0}
 
 
 class Scene:
@@ -27,15 +28,12 @@ class Scene:
 
     def __init__(self, figure: Figure, runs: Sequence[Run], most: int, window: Any = None) -> None:
         self.figure, first = figure, runs[0]
-        problem, size = first.study.setup.problem, first.study.setup.start.size
+        size = first.setup.start.size
         # Runs on different losses share no map and no parameters, but their losses still compare.
-        related = [
-            run for run in runs if run.study.setup.objective.functions[0] == problem.functions[0]
-        ]
-        related = [run for run in related if run.study.setup.start.size == size]
+        related = [run for run in runs if _same_loss(run, first)]
         self.extent = Extent(related, window)
         shares_map = len(related) == len(runs)
-        has_fit = shares_map and all(run.study.setup.problem.model for run in runs)
+        has_fit = shares_map and all(run.setup.problem.model for run in runs)
         if not shares_map:
             self.extent.cover_losses(runs)
         self.plots: list[Plot] = []
@@ -106,23 +104,25 @@ class Scene:
         if not keys:
             return
         labels = [str(key.get_label()) for key in keys]
-        room, widths = (
-            LETTERS_PER_INCH * self.figure.get_figwidth(),
-            sorted(len(n) + KEY_LETTERS for n in labels),
-        )
-        columns = max(int(np.sum(np.cumsum(widths[::-1]) <= room)), 1)
+        room = LETTERS_PER_INCH * self.figure.get_figwidth()
+        widest_first = sorted((len(label) + KEY_LETTERS for label in labels), reverse=True)
+        columns = max(int(np.sum(np.cumsum(widest_first) <= room)), 1)
         with lesson_style():
             legend = self.figure.legend(
-                keys,
-                labels,
-                loc="outside lower center",
-                ncols=columns,
-                columnspacing=1.2,
-                frameon=False,
-                borderpad=0,
+                keys, labels, loc="outside lower center", ncols=columns, **LEGEND
             )
         for text in legend.get_texts():
-            plain(text)
+            as_typed(text)
+
+
+def _same_loss(run: Run, other: Run) -> bool:
+    """Tell whether two runs descend one loss, even if its cell was run again between them."""
+    mine, theirs = run.setup.objective, other.setup.objective
+    if mine.form.size != theirs.form.size:
+        return False
+    points = run.outcome.thetas[-1], run.setup.start + 1
+    same_function = mine.functions[0] == theirs.functions[0]
+    return same_function or all(mine.probe_loss(at) == theirs.probe_loss(at) for at in points)
 
 
 def plot(runs: Run | Mapping[str, Run] | Sequence[Run], *, window: Any = None) -> Figure:
@@ -149,10 +149,9 @@ def plot(runs: Run | Mapping[str, Run] | Sequence[Run], *, window: Any = None) -
     with np.errstate(all="ignore"):
         most = max(len(run.outcome.losses) - 1 for run in checked.values())
         scene = Scene(figure, list(checked.values()), most, window)
-        for (label, run), style in zip(
-            checked.items(), cycle([(BLUE, "-"), *RUN_STYLES]), strict=False
-        ):
-            pen = Pen(*style)
+        styles = cycle([(BLUE, "-"), *RUN_STYLES])
+        for label, run in checked.items():
+            pen = Pen(*next(styles))
             pen.alone = len(named) == 1
             scene.keep(label, run, pen)
     return figure

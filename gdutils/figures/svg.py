@@ -15,6 +15,7 @@ from gdutils.support.arrays import Array
 GRID = 2  # whole numbers for each pixel of the background: finer than any screen shows
 COMMANDS = np.full(Path.CLOSEPOLY + 1, "", dtype=object)
 COMMANDS[[Path.MOVETO, Path.LINETO, Path.CLOSEPOLY]] = "M%d %d", " %d %d", "Z"
+CLIP = '<svg x="{0}" y="{1}" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}">'
 CAPS = {"butt": "butt", "projecting": "square", "round": "round"}
 
 
@@ -63,18 +64,12 @@ class ShortSVG(RendererBase):
         self._add(gc, commands * len(centres), (centres[:, None] + corners).reshape(-1, 2), rgbFace)
 
     def draw_image(
-        self,
-        gc: GraphicsContextBase,
-        x: float,
-        y: float,
-        im: Any,
-        transform: Any = None,
+        self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None
     ) -> None:
-        file, (height, width) = io.BytesIO(), GRID * np.array(im.shape[:2])
-        Image.fromarray(im[::-1]).save(file, format="png")
+        height, width = GRID * np.array(im.shape[:2])
         self._set_clip(gc.get_clip_rectangle())
         place = f'x="{GRID * x:.0f}" y="{-GRID * y - height:.0f}" width="{width}" height="{height}"'
-        data = base64.b64encode(file.getvalue()).decode()
+        data = base64.b64encode(png_bytes(Image.fromarray(im[::-1]))).decode()
         self._parts.append(f'<image {place} href="data:image/png;base64,{data}"/>')
 
     def _add(self, gc: GraphicsContextBase, commands: str, points: Array, fill: Any) -> None:
@@ -99,15 +94,17 @@ class ShortSVG(RendererBase):
         clip = ""
         if box is not None:
             left, bottom, right, top = (round(GRID * edge) for edge in box.extents.tolist())
-            sizes = left, -top, right - left, top - bottom
-            clip = (
-                '<svg x="{0}" y="{1}" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}">'.format(
-                    *sizes
-                )
-            )
+            clip = CLIP.format(left, -top, right - left, top - bottom)
         if clip != self._clip:
             self._parts += ["</svg>" if self._clip else "", clip]
             self._clip = clip
+
+
+def png_bytes(image: Image.Image, **options: Any) -> bytes:
+    """Return an image as a PNG file. Harder compression would take twice as long."""
+    file = io.BytesIO()
+    image.save(file, format="png", compress_level=3, **options)
+    return file.getvalue()
 
 
 def _outline(cleaned: Path) -> tuple[str, Array]:

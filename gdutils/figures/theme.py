@@ -63,7 +63,7 @@ def tick(value: float, _position: object = None) -> str:
     return text.replace("-", "−")
 
 
-def plain(text: Text) -> Text:
+def as_typed(text: Text) -> Text:
     """Make a label show a user's words as typed, in installed fonts that have the letters."""
     text.set_parse_math(False)
     families = [_family_with(letter) for letter in sorted(set(text.get_text())) if letter > "~"]

@@ -46,20 +46,18 @@ class Explorer(Panel):
         self._method, self._extras = method, extras
         self._further = {name: c for name, c in extras.items() if isinstance(c, widgets.Widget)}
         setup = Setup(problem, theta0, eta, self._bound_method())
-        most = LONGEST_RUN if setup.foreseeable else max(10 * n_iters, 100)
+        most = LONGEST_RUN if setup.by_formula else max(10 * n_iters, 100)
         most = max(n_iters, min(most, SLIDER_NUMBERS // setup.start.size), 1)
-        setup.check_count(n_iters)
         self._study, self._rates = Study(setup), setup.rates
-        self._descent: Descent | None = Descent(
-            setup, setup.rates.opening, min(most, setup.most_steps)
-        )
+        self._descent: Descent | None = Descent(setup, setup.rates.opening, most)
         self._run = finish(run_to(self._study, self._descent, n_iters))
         self.scene = Scene(Figure(), [self._run], most, window)
-        self.scene.follow(self._run)
+        self.scene.follow(self._run)  # here a faulty predict raises, and later it is only shown
 
         values = zip(setup.rates.values(setup.rates.opening), setup.rates.labels, strict=True)
         self.etas = [EtaSlider(value, label) for value, label in values]
-        self.eta, self.n_iters = self.etas[0], StepSlider(n_iters, most, ceiling=setup.most_advised)
+        self.eta = self.etas[0]
+        self.n_iters = StepSlider(n_iters, most, ceiling=setup.most_advised)
         self._first_start, self._most = setup.start, most
         self.starts = self._start_sliders()
         self.tools = Tools(self.try_advice, self.keep, self.clear, self.starts)
@@ -79,8 +77,7 @@ class Explorer(Panel):
     @property
     def run(self) -> Run:
         """The run that is on screen, once the work on it is done."""
-        if self.comm is None:
-            raise InputError("This panel is closed, or its cell was run again. Use the new one.")
+        self._require_open()
         self.finish()
         return self._run
 
@@ -95,7 +92,8 @@ class Explorer(Panel):
         with self.moving_together(), np.errstate(all="ignore"):
             run, kept = self.run, self.scene.kept
             if not self.error and (label := self._label()) not in kept:
-                self.scene.drop(list(kept)[: len(kept) // len(RUN_STYLES)])
+                if len(kept) == len(RUN_STYLES):
+                    self.scene.drop([next(iter(kept))])
                 used = [pen.colour for pen in kept.values()]
                 pen = Pen(*next(style for style in RUN_STYLES if style[0] not in used))
                 pen.alone = False
@@ -122,10 +120,8 @@ class Explorer(Panel):
     def _start_sliders(self) -> list[widgets.FloatSlider]:
         if self._first_start.size > 2:
             return []
-        parts = zip(
-            labels_for(self._run), self._first_start, self.scene.extent.limits(), strict=True
-        )
-        return [start_slider(name, value, *limits) for name, value, limits in parts]
+        limits = self.scene.extent.limits()
+        return list(map(start_slider, labels_for(self._run), self._first_start, *limits.T))
 
     def _bound_method(self) -> Method:
         if not self._extras:
@@ -145,25 +141,12 @@ class Explorer(Panel):
 
     def _follow(self, n_iters: int, **_: Any) -> Work[str]:
         """Descend as far as the sliders say and show it, and only then look for advice."""
-        self._advising, began = False, perf_counter()
-        descent = self._descent = self._descent_for_sliders()
-        is_new = descent.history.taken == 0
+        self._advising = False
         if self.n_iters.max > self._most:
             self._most = self.n_iters.max
             self.scene.count_steps(self._most)
-
-        def show_progress() -> str:
-            self._run = Run(self._study, descent.history, n_iters, Verdict("out_of_steps"))
-            self.scene.follow(self._run)
-            return f"Working: step {min(descent.history.taken, n_iters):,} of {n_iters:,}."
-
-        run = self._run = yield from in_slices(
-            run_to(self._study, descent, n_iters), SLICE, show_progress
-        )
+        run = self._run = yield from self._descend(n_iters)
         self.scene.follow(run, self._next_step(n_iters))
-        if is_new or perf_counter() - began > SLOW:
-            for slider in (*(eta.slider for eta in self.etas), *self.starts):
-                slider.continuous_update = perf_counter() - began <= SLOW
         if self._has_played_out():
             self.n_iters.finish_playing()
         self._advising = True
@@ -172,19 +155,37 @@ class Explorer(Panel):
         self._advising = False
         return run.explanation
 
+    def _descend(self, n_iters: int) -> Work[Run]:
+        """Take the steps. If that is slow, show them on the way, and wait for the next release."""
+        began = perf_counter()
+        descent = self._descent = self._descent_for_sliders()
+        is_new = descent.history.taken == 0
+
+        def show_progress() -> str:
+            self._run = Run(self._study, descent.history, n_iters, Verdict("out_of_steps"))
+            self.scene.follow(self._run)
+            return f"Working: step {min(descent.history.taken, n_iters):,} of {n_iters:,}."
+
+        run = yield from in_slices(run_to(self._study, descent, n_iters), SLICE, show_progress)
+        is_slow = perf_counter() - began > SLOW
+        if is_new or is_slow:
+            for slider in (*(eta.slider for eta in self.etas), *self.starts):
+                slider.continuous_update = not is_slow
+        return run
+
     def _descent_for_sliders(self) -> Descent:
         """Reuse what has been measured and the steps already taken, as far as they still hold."""
-        setup, eta = self._study.setup, self._rates.eta_for([slider.value for slider in self.etas])
+        setup = self._study.setup
+        eta = self._rates.eta_for([slider.value for slider in self.etas])
         if self._choices() != self._studied_for or self._run.is_outdated():
             start = np.array([slider.value for slider in self.starts] or setup.start)
-            opening = self._rates.opening
-            rates = opening.reshape(setup.form.shape) if opening.ndim else opening
+            rates = setup.shaped(self._rates.opening)
             self._descent = None
             setup = Setup(setup.problem, setup.form.restore(start), rates, self._bound_method())
             self._study, self._studied_for = Study(setup), self._choices()
         if self._descent and np.array_equal(self._descent.history.eta, eta):
             return self._descent
-        return Descent(setup, eta, min(self._most, setup.most_steps))
+        return Descent(setup, eta, self._most)
 
     def _next_step(self, n_iters: int) -> Any:
         """Return the theta after the last one shown, followed by the loss there."""

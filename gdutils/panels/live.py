@@ -2,7 +2,6 @@
 
 import base64
 import html
-import io
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
@@ -13,9 +12,10 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
-from gdutils.figures.canvas import LAST_LINE, Canvas
+from gdutils.figures.canvas import LAST_LINE, STILL_DPI, Canvas
+from gdutils.figures.svg import png_bytes
 from gdutils.panels.lifetime import close_parts, replace_earlier_runs
 from gdutils.panels.sliders import PLAY_INTERVAL, ExactSlider, StepSlider
 from gdutils.saving import PANEL_FLAG, WIDGET_VIEW
@@ -28,7 +28,6 @@ Update = Callable[..., str | None | Work[str]]  # returns the caption, and may y
 
 BREATH = 0.005  # seconds between two slices of slow work, in which the kernel hears the controls
 WIDEST, NARROWEST = 82, 48  # pixels for each inch of the figure; at the second, type is 8 px
-STILL_DPI, SAVED_DPI = 80, 160
 GIF_CAPTION_LINES, GIF_LAST_FRAME = 4, 2000  # every frame needs one size; milliseconds
 FORMATS = (".gif", ".png", ".pdf", ".svg")
 
@@ -52,9 +51,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             description="Stop", button_style="warning", layout={"display": "none"}
         )
         rows = [row_for(name, control) for name, control in controls.items()]
-        self._restart = (
-            "Press the button to start again." if button else "Move a control to start again."
-        )
+        self._restart = f"{'Press the button' if button else 'Move a control'} to start again."
         self.stop.on_click(lambda _: self._fail(f"Stopped. {self._restart}"))
         self._watched = [] if button else list(controls.values())
         for control in self._watched:
@@ -97,6 +94,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
     @contextmanager
     def moving_together(self) -> Iterator[None]:
         """Redraw once for several changes to the controls."""
+        self._require_open()
         with self._lock:
             self._held = True
             try:
@@ -107,13 +105,14 @@ class Panel(widgets.VBox):  # type: ignore[misc]
 
     def save(self, path: str | Path) -> None:
         """Write Play as a GIF, or what is on screen as a PNG, PDF or SVG."""
+        self._require_open()
         path = Path(path).expanduser()
         if path.suffix.lower() not in FORMATS:
             raise InputError(f"The file's name must end in one of {', '.join(FORMATS)}.")
         with self._lock:
             self.finish()
             if path.suffix.lower() != ".gif":
-                return self._canvas.save(path, self._picture_caption(), dpi=SAVED_DPI)
+                return self._canvas.save(path, self._picture_caption())
             first, *rest = self._played_frames()
         durations = [PLAY_INTERVAL] * len(rest) + [GIF_LAST_FRAME]
         return first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
@@ -128,6 +127,10 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             self._background.value = self._sent = b""
         super().close()
 
+    def _require_open(self) -> None:
+        if self.comm is None:
+            raise InputError("This panel is closed, or its cell was run again. Use the new one.")
+
     def _played_frames(self) -> list[Image.Image]:
         count = next((c for c in self.controls.values() if isinstance(c, StepSlider)), None)
         if count is None:
@@ -139,18 +142,9 @@ class Panel(widgets.VBox):  # type: ignore[misc]
                     with self.moving_together():
                         count.value = n_iters
                     self.finish()
-                    file, caption = io.BytesIO(), self._picture_caption(brief=True)
-                    self._canvas.save(
-                        file,
-                        caption,
-                        GIF_CAPTION_LINES,
-                        format="png",
-                        dpi=STILL_DPI,
-                        pil_kwargs={"compress_level": 0},
-                    )
-                    frames.append(
-                        Image.open(file).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-                    )
+                    caption = self._picture_caption(brief=True)
+                    picture = self._canvas.picture(caption, GIF_CAPTION_LINES)
+                    frames.append(picture.quantize(method=Image.Quantize.FASTOCTREE))
                     progress(f"Frame {len(frames)} of up to {len(count.notches)}.")
                     if self._has_played_out():
                         break
@@ -160,7 +154,8 @@ class Panel(widgets.VBox):  # type: ignore[misc]
 
     def _work(self) -> Work[str]:
         result = self._update(**{name: control.value for name, control in self.controls.items()})
-        return str(((yield from result) if isinstance(result, Generator) else result) or "")
+        caption = (yield from result) if isinstance(result, Generator) else result
+        return str(caption or "")
 
     def _resume(self, job: Work[str], wait: bool = False) -> None:
         """Work on a job. Between its slices, let the kernel hear the controls and Stop."""
@@ -193,7 +188,8 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         if failed:  # an old drawing would mislead
             drawing, body = "", f'<div role="alert" style="{stripe(RED)}">{as_html(caption)}</div>'
         else:
-            (background, drawing), body = self._canvas.layers(), self._caption_html()
+            background, drawing = self._canvas.layers()
+            body = self._caption_html()
             if background is not self._sent:
                 self._background.value = self._sent = background
         width, height = self.figure.get_size_inches()
@@ -229,14 +225,14 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         bundle: dict[str, Any] = super()._repr_mimebundle_(**options)
         if self.comm is None:
             return {"text/plain": "<closed panel>"}
-        file = io.BytesIO()
         with self._lock:
             # The hint has the last line to itself, so that handouts can crop it off.
             caption = f"{self._picture_caption()}\nFor the sliders, choose Run > Run All Cells."
-            notes = {"gdutils_hint_height": str(round(LAST_LINE * STILL_DPI))}
-            self._canvas.save(file, caption, format="png", dpi=STILL_DPI, metadata=notes)
+            picture = self._canvas.picture(caption)
+        notes = PngImagePlugin.PngInfo()
+        notes.add_text("gdutils_hint_height", str(round(LAST_LINE * STILL_DPI)))
         bundle[WIDGET_VIEW][PANEL_FLAG] = True
-        return {**bundle, "image/png": base64.b64encode(file.getvalue()).decode()}
+        return {**bundle, "image/png": base64.b64encode(png_bytes(picture, pnginfo=notes)).decode()}
 
 
 def row_for(name: str, control: widgets.Widget) -> widgets.Box:

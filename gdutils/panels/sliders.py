@@ -10,24 +10,17 @@ import ipywidgets as widgets
 import numpy as np
 import traitlets
 
-from gdutils.descent.wording import limit_text
-from gdutils.support.arrays import as_count, as_positive
+from gdutils.support.arrays import InputError, as_count, as_positive
 from gdutils.support.progress import event_loop
 from gdutils.support.style import RED
-from gdutils.support.text import literal
+from gdutils.support.text import literal, round_numbers
 
-ROUND_NUMBERS = (10, 11, 12, 14, 16, 18, 20, 22, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90)
+NOTCHES = (10, 11, 12, 14, 16, 18, 20, 22, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90)
+EVERY_COUNT = 20  # below which each count has a notch
 BELOW_LIMIT, ABOVE_LIMIT = 2000, 5  # how far an eta slider reaches, as factors
 NO_LIMIT = 100  # times the opening rate, which stands in for a limit that is not known
 CATCH_UP = 0.25  # seconds after the last move of a slider
 PLAY_INTERVAL = 80  # milliseconds
-
-
-def round_numbers(low: float, high: float) -> list[float]:
-    """Return the notches from `low` to `high`."""
-    powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)))
-    notches = (float(f"{first}e{power}") for power in powers for first in ROUND_NUMBERS)
-    return [notch for notch in notches if low <= notch <= high]
 
 
 class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
@@ -60,7 +53,8 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
 
     def set_notches(self, notches: list[Any]) -> None:
         """Give the slider another range, which must hold the present value."""
-        self.notches, self._syncing = sorted(set(notches)), True
+        self.notches = sorted(set(notches))
+        self._syncing = True  # a new maximum may move the slider
         self._labels.value = " ".join(map(self.write, self.notches))  # for panel.js
         self.slider.max = len(self.notches) - 1
         self._show_value()
@@ -78,7 +72,9 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
 
     @traitlets.validate("value")
     def _within_range(self, proposal: Any) -> Any:
-        return type(self.max)(min(max(proposal["value"], self.min), self.max))
+        if math.isnan(value := proposal["value"]):
+            raise InputError(f"{self.description} must be a number, not NaN.")
+        return type(self.max)(min(max(value, self.min), self.max))
 
     def notify_change(self, change: Any) -> None:
         super().notify_change(change)
@@ -101,8 +97,10 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
     def _slide(self, change: Any) -> None:
         if not self._syncing:
             self._sliding = True
-            self.value = self.notches[change["new"]]
-            self._sliding = False
+            try:
+                self.value = self.notches[change["new"]]
+            finally:
+                self._sliding = False
 
     def _type(self, change: Any) -> None:
         if self._syncing:
@@ -129,11 +127,12 @@ class EtaSlider(ExactSlider):
         """Set the range to suit a limit."""
         top = limit if 0 < limit < math.inf else NO_LIMIT * self.value
         low, high = min(top / BELOW_LIMIT, self.value / 3), max(top * ABOVE_LIMIT, self.value * 2)
-        self.set_notches([*round_numbers(low, high), self.value])
+        self.set_notches([*round_numbers(low, high, NOTCHES), self.value])
 
     def reach(self, value: float) -> None:
         if not self.min <= value <= self.max:
-            self.set_notches(round_numbers(min(self.min, value / 2), max(self.max, value * 2)))
+            low, high = min(self.min, value / 2), max(self.max, value * 2)
+            self.set_notches(round_numbers(low, high, NOTCHES))
             self.mark(self.limit, exact=not self._about)
         self.value = value
 
@@ -152,7 +151,7 @@ class EtaSlider(ExactSlider):
             self._mark.value = ""
             return
         stable = np.interp(limit, self.notches, np.linspace(0, 100, len(self.notches)))
-        label = f"limit {self._about}{limit_text(limit)}" if limit else "other rates are too large"
+        label = f"limit {self._about}{literal(limit)}" if limit else "other rates are too large"
         left, right = (label, "") if stable > 50 else ("", label)
         self._mark.value = (
             f'<div style="display: flex"><div style="width: {stable:.1f}%; direction: rtl; '
@@ -180,7 +179,8 @@ class StepSlider(ExactSlider):
 
     @staticmethod
     def _counts(most: int, value: int) -> list[int]:
-        return sorted({*range(min(20, most)), *map(int, round_numbers(20, most)), value, most})
+        rounds = map(int, round_numbers(EVERY_COUNT, most, NOTCHES))
+        return sorted({*range(min(EVERY_COUNT, most)), *rounds, value, most})
 
     def reach(self, value: int) -> None:
         if self.max < min(value, self._ceiling):

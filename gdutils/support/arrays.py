@@ -30,6 +30,8 @@ def as_numbers(values: Any, name: str) -> Array:
         cells = cells.astype(f"{cells.dtype.kind}8[us]").astype(object)
     try:
         numbers = cells.astype(float)
+    except OverflowError:
+        raise InputError(f"{name} holds a number that is too large for a float.") from None
     except (TypeError, ValueError):
         numbers = np.array([_read_cell(values, name, cells, at) for at in np.ndindex(cells.shape)])
         numbers = numbers.reshape(cells.shape)

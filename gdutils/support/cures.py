@@ -80,6 +80,8 @@ def _amounts(texts: list[str], source: str, target: str) -> tuple[str, list[str]
     # A comma that three digits do not follow is a decimal one, and then points mark thousands.
     if any(re.search(r",(\d\d?|\d{4,})$|^0,|\..*[.,]", number) for number in digits):
         about = 'Its commas are decimal ones. Give pd.read_csv decimal=",", or:'
+        if not any("," in number for number in digits):
+            about = "Its points mark thousands. Keep the numbers alone:"
         swaps |= {".": "", ",": "."}
     elif any("," in number for number in digits):
         about = 'Keep the numbers alone. If a comma is a decimal one, replace it with ".":'

@@ -99,6 +99,10 @@ class Objective:
         except Exception:
             return math.nan
 
+    def probe_gradient(self, theta: Array) -> Array:
+        """Return the gradient at a point of our choosing."""
+        return self.probe_both(theta)[1]
+
     def probe_both(self, theta: Array) -> tuple[float, Array]:
         """Return the loss and the gradient at a point of our choosing."""
         try:

@@ -1,11 +1,14 @@
 """Look into a student's function: its arguments, the names that it reads, and where it failed."""
 
+import ast
 import dis
 import gc
 import inspect
 import itertools
 import sys
+import textwrap
 import traceback
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import CodeType, FrameType, FunctionType
@@ -46,18 +49,35 @@ def globals_read(function: FunctionType) -> dict[str, Any]:
 
 def unused_arguments(function: FunctionType) -> list[str]:
     """Return the arguments that a function never reads."""
-    loads = [
-        i
-        for i in _instructions(function.__code__)
-        if "LOAD_FAST" in i.opname or "DEREF" in i.opname
-    ]
+    instructions = _instructions(function.__code__)
+    loads = [i for i in instructions if "LOAD_FAST" in i.opname or "DEREF" in i.opname]
     read = {name for load in loads for name in np.ravel(load.argval)}  # one may load two names
     return [name for name in argument_names(function) if name not in read]
 
 
-def holds_dots(function: Any) -> bool:
-    """Tell whether a function's code has a `...` of its own."""
-    return inspect.isfunction(function) and ... in function.__code__.co_consts
+def source_of(function: Any) -> str:
+    """Return a function's code, or nothing if Python has not kept it."""
+    try:
+        return textwrap.dedent(inspect.getsource(function))
+    except (OSError, TypeError):
+        return ""
+
+
+def parsed(source: str) -> ast.Module:
+    """Return the code's tree, which is empty if it cannot be read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the cell has given them already
+            return ast.parse(source)
+    except SyntaxError:
+        return ast.Module([], [])
+
+
+def has_blank(source: str) -> bool:
+    """Tell whether code has a `...` to fill in. In x[..., 0] it is NumPy's, and no blank."""
+    nodes = list(ast.walk(parsed(source)))
+    indices = [node.slice for node in nodes if isinstance(node, ast.Subscript)]
+    indices += [part for index in indices if isinstance(index, ast.Tuple) for part in index.elts]
+    return any(isinstance(n, ast.Constant) and n.value is ... and n not in indices for n in nodes)
 
 
 def describe_error(error: BaseException, function: Any) -> str:
@@ -88,7 +108,7 @@ def redefined(function: Any) -> str | None:
     if not inspect.isfunction(function) or function.__qualname__ != function.__name__:
         return None
     present = function.__globals__.get(function.__name__, function)
-    return function.__name__ if inspect.unwrap(present) is not function else None
+    return function.__name__ if inspect.unwrap(present) is not inspect.unwrap(function) else None
 
 
 class Endless(BaseException):

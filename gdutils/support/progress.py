@@ -69,12 +69,14 @@ class Once(Generic[T]):
     def get(self) -> Work[T]:
         """Do what is left of the work, and return its result."""
         while not self._result:
-            work, self._work = self._work or self._start(), None  # an error ends it for good
+            work = self._work or self._start()
+            self._work = None  # if it raises, the next caller must start again
             try:
-                doing, self._work = next(work), work
+                doing = next(work)
             except StopIteration as done:
                 self._result.append(done.value)
             else:
+                self._work = work
                 yield doing
         return self._result[0]
 

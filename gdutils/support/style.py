@@ -3,14 +3,8 @@
 import html
 from collections.abc import Sequence
 
-BLUE, ORANGE, GREEN, PINK, SKY, RED = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-)
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+PINK, SKY, RED = "#CC79A7", "#56B4E9", "#D55E00"
 GREY, LIGHT_GREY = "#666666", "#AAAAAA"
 # For the verdict of a check, and the status of a run.
 COLOURS = {"right": GREEN, "wrong": RED, "unsure": ORANGE}

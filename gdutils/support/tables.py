@@ -1,5 +1,6 @@
 """Read a student's features and target, and refuse a table that was read in wrongly."""
 
+import math
 import re
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ from gdutils.support.arrays import Array, InputError, as_numbers, column_label
 
 LARGEST_VALUE = 1e100  # leaves room to square and sum
 YEARS = range(1800, 2101)  # the numbers that people do use as column names
-FEWEST_ADDENDS = 3  # with two, data as plain as 1, 2, 3 would look like a total
+FEWEST_ADDENDS = 3  # not counting zeros: with two, data as plain as 0, 1, 2, 3 has a total
+EXACT_TOTAL = 1e-5  # a cell this close to a sum is no coincidence
 ROUNDED_TOTAL = 0.01  # how far a total may be from the sum of the rounded cells above it
 STANDS_OUT = 2.5  # times the largest other cell; data that doubles at each row reaches only 2
 
@@ -86,11 +88,11 @@ def _holds_totals(tables: list[Table], row: int, rest: slice) -> bool:
     any_sum = False
     for column in (column for table in tables for column in table.values.T):
         cell, total = column[row], column[rest].sum()
-        is_sum = np.isclose(cell, total, atol=0) or (
-            np.isclose(cell, total, rtol=ROUNDED_TOTAL, atol=0)
-            and abs(cell) > STANDS_OUT * np.abs(column[rest]).max()
-        )
-        if not is_sum and not np.isclose(cell, total / (len(column) - 1), ROUNDED_TOTAL, atol=0):
+        is_sum = math.isclose(cell, total, rel_tol=EXACT_TOTAL)
+        if not is_sum and math.isclose(cell, total, rel_tol=ROUNDED_TOTAL):
+            is_sum = abs(cell) > STANDS_OUT * np.abs(column[rest]).max()
+        is_mean = math.isclose(cell, total / (len(column) - 1), rel_tol=ROUNDED_TOTAL)
+        if not (is_sum or is_mean):
             return False
-        any_sum |= bool(is_sum and total)
+        any_sum |= bool(is_sum and total and np.count_nonzero(column[rest]) >= FEWEST_ADDENDS)
     return any_sum

@@ -9,6 +9,7 @@ import numpy as np
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 PLAIN_SIZES = 1e-6, 1e9  # beyond these, zeros are too many to count
 MOST_LISTED = 6
+DIGITS, MORE_DIGITS = 4, 9  # what a reader takes in, and what float64 slopes can tell apart
 
 
 def rounded(value: float, digits: int) -> float:
@@ -16,7 +17,14 @@ def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def number(value: float, digits: int = 4) -> str:
+def round_numbers(low: float, high: float, firsts: Sequence[int]) -> list[float]:
+    """Return the numbers from `low` to `high` that begin with one of these pairs of digits."""
+    powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)))
+    numbers = (float(f"{first}e{power}") for power in powers for first in firsts)
+    return [number for number in numbers if low <= number <= high]
+
+
+def number(value: float, digits: int = DIGITS) -> str:
     """Write a number for reading.
 
     >>> number(325393), number(0.00005), number(3.94e14, digits=2)
@@ -29,7 +37,7 @@ def number(value: float, digits: int = 4) -> str:
     return f"{int(text):,}" if text.lstrip("-").isdigit() else text
 
 
-def literal(value: float, digits: int = 4) -> str:
+def literal(value: float, digits: int = DIGITS) -> str:
     """Write a number for typing into Python.
 
     >>> literal(750, digits=2), literal(2e-19)
@@ -41,7 +49,12 @@ def literal(value: float, digits: int = 4) -> str:
     return np.format_float_scientific(value, trim="-", exp_digits=1).replace("+", "")
 
 
-def vector(values: Iterable[float], digits: int = 4) -> str:
+def digits_to_tell(one: float, other: float) -> int:
+    """Return more digits than usual if the usual ones would hide a difference."""
+    return MORE_DIGITS if literal(one) == literal(other) else DIGITS
+
+
+def vector(values: Iterable[float], digits: int = DIGITS) -> str:
     """Write one number, or the first few of several in brackets."""
     texts = [literal(value, digits) for value in values]
     return texts[0] if len(texts) == 1 else f"[{listed(texts)}]"

@@ -342,3 +342,12 @@ def test_small_parameters_that_are_rounded_into_large_numbers():
 
 def test_a_gradient_that_is_not_a_number():
     assert "0/0" in gd.check_gradient(lambda t: t @ t, lambda t: (t - t) / (t - t), [1, 2]).reason
+
+
+@pytest.mark.parametrize("theta", [0.001, 0.99, 1.0])
+def test_a_gradient_may_refuse_points_of_our_choosing(theta):
+    def gradient(t):
+        assert 0 <= t <= 1
+        return 2 * (t - 0.5)
+
+    assert gd.check_gradient(lambda t: (t - 0.5) ** 2, gradient, theta)

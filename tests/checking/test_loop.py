@@ -46,3 +46,19 @@ def test_an_error_shows_its_line():
 
     reason = gd.check_descent(forgets_to_call).reason
     assert "return theta - eta * gradient" in reason and "gradient(theta)" in reason
+
+
+def test_a_generators_optional_argument_is_the_count_only_if_it_says_so():
+    def with_beta(gradient, theta, eta, beta=0):
+        velocity = 0
+        while True:
+            velocity = beta * velocity - eta * gradient(theta)
+            theta = theta + velocity
+            yield theta
+
+    def with_count(gradient, theta, eta, n_iters=2):
+        for _ in range(n_iters):
+            theta = theta - eta * gradient(theta)
+            yield theta
+
+    assert gd.check_descent(with_beta) and gd.check_descent(with_count)

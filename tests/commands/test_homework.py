@@ -36,6 +36,7 @@ def test_without_solutions_changes_nothing_else(tmp_path):
             'def f(x=1):\n    """Do."""\n    return ...\n\n\ncheck_f(f)',
         ),
         ("eta = 42  # was ...\ncheck_eta(eta)\nprint(42)", "Right.", "eta = ...\n\ncheck_eta(eta)"),
+        ("y = x[..., 0]  # was ...\ncheck_y(y)", "", "y = ...\n\ncheck_y(y)"),
         ("def f(:\n    return 42\ncheck_f(f)", "", "...\n\ncheck_f(f)"),
     ],
 )

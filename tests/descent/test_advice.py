@@ -533,3 +533,23 @@ def test_an_overflow_in_two_steps_is_not_a_domain_error():
 
 def test_a_leap_to_where_the_loss_underflows_finds_no_minimum():
     assert gd.descend(gd.Problem(np.exp, np.exp), 0, 1000, 9).cause == "no_minimum"
+
+
+def test_a_method_may_refuse_rates_of_our_choosing():
+    def cautious(gradient, theta, eta):
+        assert eta < 1
+        return gd.steps(gradient, theta, eta)
+
+    bowl = gd.Problem(lambda t: (t - 3) ** 2, lambda t: 2 * (t - 3))
+    retry = gd.descend(bowl, 0, 0.01, 5, method=cautious).retry
+    assert gd.descend(bowl, 0, **retry, method=cautious).status == "converged"
+
+
+@np.errstate(all="ignore")
+def decorated_gradient(t):
+    return -2 * t
+
+
+def test_a_decorated_gradient_is_not_called_redefined():
+    run = gd.descend(gd.Problem(np.square, decorated_gradient), 1, 0.1, 5)
+    assert run.cause == "wrong_gradient" and "redefined" not in run.explanation

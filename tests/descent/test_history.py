@@ -104,7 +104,7 @@ def test_a_large_intercept_does_not_excuse_the_slope():
     assert gd.descend(problem, [1e9, 1.99], 0.01, 1).status == "out_of_steps"
 
 
-def test_a_loose_tol_cannot_break_the_promise(base):
+def test_a_loose_tol_cannot_break_the_accuracy(base):
     run = gd.descend(base, [0, 0], 0.1, 5000, tol=0.5)
     assert run.status == "converged"
     assert_allclose(run.theta, [1, 2], rtol=1e-4)

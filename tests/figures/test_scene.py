@@ -201,3 +201,9 @@ def test_labels_stay_short_and_distinct():
     ]  # fmt: skip
     names = [f"{'long ' * 6}{j}{' name' * 6}" for j in range(3)]
     assert len(set(shortened(names))) == 3 and max(map(len, shortened(names))) <= 30
+
+
+def test_a_problem_that_was_built_twice_keeps_its_plots():
+    one, other = (gd.LeastSquares([1, 2, 3], [3, 5, 7]) for _ in range(2))
+    runs = [gd.descend(problem, [0, 0], 0.1, 0) for problem in (one, other, one.standardized())]
+    assert len(gd.plot(runs[:2]).axes) == 3 and len(gd.plot(runs).axes) == 1

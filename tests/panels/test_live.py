@@ -135,3 +135,27 @@ def test_a_control_that_the_user_made_outlives_its_panel():
     gd.live(plt.figure(), lambda v: "", v=slider).close()
     slider.value = 3
     assert slider.comm is not None
+
+
+def test_a_failed_save_changes_nothing(base, tmp_path):
+    panel = gd.explore(base, [0, 0], 0.1, 5)
+    engine, artists = panel.figure.get_layout_engine(), panel.figure.get_children()
+    with pytest.raises(FileNotFoundError):
+        panel.save(tmp_path / "missing" / "a.png")
+    assert (panel.figure.get_layout_engine(), panel.figure.get_children()) == (engine, artists)
+
+
+def test_the_still_picture_is_what_matplotlib_would_draw(base, tmp_path):
+    panel = gd.explore(base, [0, 0], 0.1, 5)
+    panel._canvas.save(tmp_path / "a.png", "Some words.")
+    drawn = Image.open(tmp_path / "a.png").convert("RGB").reduce(2)
+    gaps = np.abs(np.array(panel._canvas.picture("Some words."), dtype=float) - drawn)
+    assert np.mean(gaps > 100) < 1e-4
+
+
+def test_a_closed_panel_says_so(base, tmp_path):
+    panel = gd.explore(base, [0, 0], 0.1, 5)
+    panel.close()
+    for use in (panel.keep, panel.clear, panel.try_advice, lambda: panel.save(tmp_path / "a.png")):
+        with pytest.raises(ValueError, match="closed"):
+            use()

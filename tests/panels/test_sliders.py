@@ -100,3 +100,10 @@ def test_play_starts_from_the_start_unless_it_was_paused():
     slider.play.playing = False
     slider.play.playing = True
     assert slider.value == 4
+
+
+def test_nan_is_refused_and_the_value_stays():
+    slider = gd.eta_slider(0.1, limit=1)
+    with pytest.raises(ValueError, match="NaN"):
+        slider.value = float("nan")
+    assert slider.value == 0.1

@@ -136,3 +136,8 @@ def test_other_slips(base):
         gd.descend(gd.Problem(*base.functions), [0, 0, 0], 0.1, 5)
     with pytest.raises(ValueError, match="get_dummies"):
         gd.LeastSquares(pd.DataFrame({"make": ["ford", "audi 100"]}), [1, 2])
+
+
+def test_an_integer_beyond_any_float_is_named(base):
+    with pytest.raises(ValueError, match="n_iters holds a number that is too large"):
+        gd.descend(base, [0, 0], 0.1, 10**400)

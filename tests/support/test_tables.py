@@ -120,6 +120,21 @@ def test_a_row_of_totals(totals, place, degree):
     assert_allclose(problem.solution[:2], [1, 2])
 
 
-@pytest.mark.parametrize("x", [[1, 2, 3], 2.0 ** np.arange(12), [-1, 0, 1, 0], [0, 0, 0, 0, 1]])
+@pytest.mark.parametrize(
+    "x", [[1, 2, 3], [0, 1, 2, 3], 2.0 ** np.arange(12), [-1, 0, 1, 0], [0, 0, 0, 0, 1]]
+)
 def test_data_that_only_looks_like_totals(x):
     assert gd.LeastSquares(x, 2 * np.array(x)).solution[1] == pytest.approx(2)
+
+
+def test_a_truth_table_has_no_totals():
+    problem = gd.LeastSquares([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 2])
+    assert_allclose(problem.solution, [0, 1, 1], atol=1e-12)
+
+
+def test_points_that_mark_thousands_are_not_called_commas():
+    df = pd.DataFrame({"x": ["1.000.000", "2.000.000", "4.000.000"], "y": [1, 2, 4]})
+    with pytest.raises(ValueError, match="Its points mark thousands"):
+        gd.LeastSquares(df["x"], df["y"])
+    problem = follow(df, lambda df: gd.LeastSquares(df["x"], df["y"]))
+    assert problem.solution[1] == pytest.approx(1e-6)
