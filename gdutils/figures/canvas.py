@@ -42,13 +42,13 @@ class Canvas:
     def layers(self) -> tuple[bytes, str]:
         """Return the PNG and the SVG. The PNG is the same object until something in it changes."""
         figure = self.figure
-        still = [artist for artist in self._artists() if not artist.get_animated()]
+        still, moving = self._artists()
         if figure.stale or still != self._still:  # only still artists make a figure stale
             with missing_glyphs_allowed():
                 self._agg.draw()
             self._background, self._still = png_bytes(_image_of(self._agg)), still
         renderer = ShortSVG(figure.bbox.width, figure.bbox.height, figure.dpi)
-        _draw(self._moving(), renderer)
+        _draw(moving, renderer)
         figure.stale = False
         return self._background, renderer.markup()
 
@@ -63,7 +63,7 @@ class Canvas:
         words = RendererAgg(background.width, round(depth * BACKGROUND_DPI), BACKGROUND_DPI)
         for text in texts:
             text.set_y(text.get_position()[1] + depth)
-        _draw(self._moving(), moving)
+        _draw(self._artists()[1], moving)
         _draw(texts, words)
         self.figure.stale = False
         whole = Image.new("RGB", (background.width, background.height + int(words.height)), "white")
@@ -102,11 +102,11 @@ class Canvas:
         ]
         return texts, LINE_HEIGHT * (max(len(wrapped), lines) + 0.5)
 
-    def _artists(self) -> list[Artist]:
-        return [a for parent in (self.figure, *self.figure.axes) for a in parent.get_children()]
-
-    def _moving(self) -> list[Artist]:
-        return sorted(filter(Artist.get_animated, self._artists()), key=Artist.get_zorder)
+    def _artists(self) -> tuple[list[Artist], list[Artist]]:
+        """Return the still artists, and the moving ones from back to front."""
+        artists = [a for parent in (self.figure, *self.figure.axes) for a in parent.get_children()]
+        still = [artist for artist in artists if not artist.get_animated()]
+        return still, sorted(filter(Artist.get_animated, artists), key=Artist.get_zorder)
 
 
 def _draw(artists: Sequence[Artist], renderer: RendererBase) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.lines import Line2D
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from gdutils.descent.run import Run
@@ -17,6 +19,23 @@ from gdutils.support.style import BLUE, RED
 FEW, MOST_TRACES = 6, 12  # parameters: so many have room for detail, and so many are drawn
 FAR = 1e4  # frames away: further out a point's place makes no visible difference
 Limits = tuple[float, float]
+
+
+class QuickLine(Line2D):
+    """A solid line of plain numbers, drawn in half the time that a general one takes."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        gc = renderer.new_gc()
+        gc.set_foreground(self.get_color())
+        gc.set_alpha(self.get_alpha())
+        gc.set_linewidth(self.get_linewidth())
+        gc.set_capstyle(self.get_solid_capstyle())
+        gc.set_clip_rectangle(self.get_clip_box())
+        gc.set_snap(False)
+        transform = self.get_transform()
+        points = transform.transform_non_affine(np.column_stack(self.get_data()))
+        renderer.draw_path(gc, Path(points), transform.get_affine())
+        gc.restore()
 
 
 class Pen:
@@ -36,7 +55,8 @@ class Pen:
         """Put the line called `name` through these points. `style` counts when it is first made."""
         if name not in self.artists:
             style = {"linestyle": self.dashes, "color": self.colour, "zorder": 3, **style}
-            self.add(axes, name, Line2D([], [], snap=False, **style))
+            kind = QuickLine if self.live and "marker" not in style else Line2D
+            self.add(axes, name, kind([], [], snap=False, **style))
         line: Line2D = self.artists[name]
         line.set_data(x, y)
         return line
@@ -104,9 +124,8 @@ class Plot:
                 at, marker = int(outside.argmax()), "X"
         place = np.array([[min(max(x[at], left), right)], [min(max(y[at], bottom), top)]])
         size = 10 if pen.alone or pen.live else 8
-        dot = self.stroke(
-            run, pen, name, *place, ls="", ms=size, mec="white", clip_on=False, zorder=4
-        )
+        style: Any = {"marker": marker, "ms": size, "mec": "white", "clip_on": False, "zorder": 4}
+        dot = self.stroke(run, pen, name, *place, ls="", **style)
         if dot.get_marker() != marker:
             dot.set_marker(marker)
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
@@ -107,12 +106,7 @@ class TracePlot(Plot):
         self.count_steps(most)
 
     def show(self, run: Run, pen: Pen) -> None:
-        if "traces" not in pen.artists:
-            width = 1.8 if pen.dashes == "-" else 1.2
-            traces = LineCollection([], colors=self._colours, lw=width, ls=[pen.dashes])
-            pen.add(self.axes, "traces", traces)
-        rows = rows_to_draw(run)
-        points = np.empty((len(self._colours), len(rows), 2))
-        points[..., 0] = rows
-        points[..., 1] = drawable(run.outcome.thetas[rows, :MOST_TRACES].T, self.y)
-        pen.artists["traces"].set_segments(points)
+        rows, width = rows_to_draw(run), 1.8 if pen.dashes == "-" else 1.2
+        traces = drawable(run.outcome.thetas[rows, :MOST_TRACES].T, self.y)
+        for j, colour in enumerate(self._colours):
+            pen.line(self.axes, f"trace {j}", rows, traces[j], color=colour, lw=width)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,7 @@ from PIL import Image
 from gdutils.support.arrays import Array
 
 GRID = 2  # whole numbers for each pixel of the background: finer than any screen shows
-COMMANDS = np.full(Path.CLOSEPOLY + 1, "", dtype=object)
-COMMANDS[[Path.MOVETO, Path.LINETO, Path.CLOSEPOLY]] = "M%d %d", " %d %d", "Z"
+COMMANDS = {Path.MOVETO: "M%d %d", Path.LINETO: " %d %d", Path.CLOSEPOLY: "Z", Path.STOP: ""}
 CLIP = '<svg x="{0}" y="{1}" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}">'
 CAPS = {"butt": "butt", "projecting": "square", "round": "round"}
 
@@ -77,7 +77,7 @@ class ShortSVG(RendererBase):
             return
         whole = np.rint(points * (GRID, -GRID)).astype(int).ravel().tolist()
         alpha = gc.get_alpha() if gc.get_forced_alpha() else None
-        style = "" if fill is None else f' fill="{_hex(fill, alpha)}"'
+        style = "" if fill is None else f' fill="{_hex(tuple(fill), alpha)}"'
         if width := gc.get_linewidth():
             unit = GRID * self.dpi / 72
             style += f' stroke="{_hex(gc.get_rgb(), alpha)}" stroke-width="{unit * width:.1f}"'
@@ -110,10 +110,14 @@ def png_bytes(image: Image.Image, **options: Any) -> bytes:
 def _outline(cleaned: Path) -> tuple[str, Array]:
     """Return a path of straight pieces as a template, and the points that fill it in."""
     codes, vertices = np.asarray(cleaned.codes), np.asarray(cleaned.vertices)
-    return "".join(COMMANDS[codes]), vertices[(codes == Path.MOVETO) | (codes == Path.LINETO)]
+    template = codes.tobytes().decode()  # a letter for each code, which replace handles in bulk
+    for code, command in COMMANDS.items():
+        template = template.replace(chr(code), command)
+    return template, vertices.compress((codes == Path.MOVETO) | (codes == Path.LINETO), axis=0)
 
 
-def _hex(colour: Any, alpha: float | None) -> str:
+@lru_cache
+def _hex(colour: tuple[float, ...], alpha: float | None) -> str:
     red, green, blue, opacity = (*colour, 1)[:4]
     channels = red, green, blue, opacity if alpha is None else alpha
     return "#" + bytes(round(255 * channel) for channel in channels).hex()

@@ -11,7 +11,8 @@ _by_cell: dict[str, tuple[str, list[widgets.Widget]]] = {}  # the last run of a 
 
 def replace_earlier_runs(panel: widgets.Widget) -> None:
     """Close the panels that earlier runs of the present cell made, and remember this one."""
-    request: Any = getattr(get_ipython(), "parent_header", None)
+    kernel = getattr(get_ipython(), "kernel", None)
+    request: Any = kernel.get_parent() if kernel else None
     if not request or "code" not in request.get("content", {}):
         return
     cell = request.get("metadata", {}).get("cellId") or request["content"]["code"]

@@ -53,6 +53,14 @@ SAVE_TWICE = """async () => {
     await context.save();
     await second;
 }"""
+RUN_A_PANEL_TWICE = """async () => {
+    const {kernel} = window.jupyterapp.shell.currentWidget.sessionContext.session;
+    const cell = "made.append(gd.explore(gd.LeastSquares([1, 2], [3, 5]), [0, 0], 0.1, 5))";
+    for (const code of ["made = []", cell, cell, "assert made[1].comm and not made[0].comm"]) {
+        const {content} = await kernel.requestExecute({code}).done;
+        if (content.status !== "ok") throw new Error(`${code} failed`);
+    }
+}"""
 
 
 def test_a_site_for_a_distribution_elsewhere_is_built_offline(tmp_path):
@@ -154,6 +162,8 @@ def test_a_students_work_outlives_a_reload_and_a_rebuilt_site(site):
             (c, o) for c in shown_cells(page) for o in outputs([c]) if "execution_count" in o
         ]
         assert {c["execution_count"] - o["execution_count"] for c, o in numbered} == {0}
+
+        wait_for_script(page, RUN_A_PANEL_TWICE)  # which frees the first
 
         panel = scroll_to(page, "<live panel")
         before = panel.locator(".gd-caption").inner_text()

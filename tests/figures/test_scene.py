@@ -9,9 +9,12 @@ import pandas as pd
 import pytest
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.testing import assert_allclose
 
 import gdutils as gd
+from gdutils.figures.canvas import Canvas
+from gdutils.figures.drawing import QuickLine
 from gdutils.figures.progress_plots import thinned
 from gdutils.figures.theme import shortened, tick
 from gdutils.support.style import RED
@@ -30,7 +33,7 @@ def test_the_plots_show_the_run(quadratic):
         steps, losses = drawn["loss"].get_data()
         assert steps[-1] == n_iters
         assert_allclose(losses, run.losses[steps.astype(int)])
-        assert_allclose([trace[-1, 1] for trace in drawn["traces"].get_segments()], run.theta)
+        assert_allclose([drawn[f"trace {j}"].get_ydata()[-1] for j in range(3)], run.theta)
         assert panel.caption == run.explanation
         assert frame(panel) != before and f"{run.theta[0]:.6g}" in frame(panel)
 
@@ -207,3 +210,13 @@ def test_a_problem_that_was_built_twice_keeps_its_plots():
     one, other = (gd.LeastSquares([1, 2, 3], [3, 5, 7]) for _ in range(2))
     runs = [gd.descend(problem, [0, 0], 0.1, 0) for problem in (one, other, one.standardized())]
     assert len(gd.plot(runs[:2]).axes) == 3 and len(gd.plot(runs).axes) == 1
+
+
+def test_a_quick_line_is_drawn_as_matplotlib_draws_any_line():
+    markups = []
+    for kind in (QuickLine, Line2D):
+        axes = Figure().subplots(subplot_kw={"yscale": "log", "xlim": (0, 4), "ylim": (0.1, 50)})
+        style = {"color": "#0072B2", "alpha": 0.3, "lw": 5, "solid_capstyle": "round"}
+        axes.add_artist(kind([0, 1, np.nan, 2, 9], [1, 20, 1, 3, 900], animated=True, **style))
+        markups.append(Canvas(axes.figure).layers()[1])
+    assert markups[0] == markups[1] and markups[0].count("M") == 2

@@ -116,11 +116,12 @@ def test_save(base, tmp_path):
 
 
 def test_running_a_cell_again_frees_its_panel(base, monkeypatch):
-    shell = SimpleNamespace()
+    request = {}
+    shell = SimpleNamespace(kernel=SimpleNamespace(get_parent=lambda: request))
     monkeypatch.setattr("gdutils.panels.lifetime.get_ipython", lambda: shell)
     counts, panels = [], []
     for run, cell in enumerate("abaaa"):
-        shell.parent_header = {
+        request |= {
             "header": {"msg_id": run}, "metadata": {"cellId": cell}, "content": {"code": ""},
         }  # fmt: skip
         panels += [gd.explore(base, [0, 0], 0.1, 5) for _ in range(2)]
