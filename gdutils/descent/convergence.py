@@ -60,7 +60,8 @@ class Descent:
     def _stop_if_settled(self) -> None:
         step = self.history.taken
         rest = self.rest_at(step, self._tol, search=step >= self._next_search)
-        if rest and rest.kind in ("minimum", "wrong_gradient"):  # a run may yet leave the others
+        # A run may yet leave the other kinds of resting place.
+        if rest and rest.kind in ("minimum", "wrong_gradient") and not self._flies_past(rest):
             thetas, exact = self.history.thetas(step), self.setup.problem.exact_minimum
 
             def has_arrived(theta: Array) -> bool:
@@ -88,7 +89,13 @@ class Descent:
     def arrival(self) -> float:
         """Return the number of steps taken if they have led to rest, and otherwise infinity."""
         step = self.history.taken
-        return step if self.rest_at(step, search=False) else math.inf
+        rest = self.rest_at(step, search=False)
+        return step if rest and (self._settled or not self._flies_past(rest)) else math.inf
+
+    def _flies_past(self, rest: Rest) -> bool:
+        """Tell whether the last step came from afar. Only plain steps are then sure to stay."""
+        before = self.history.thetas(max(self.history.taken - 1, 0))[-1]
+        return not self.setup.plain and bool(rest.bowl.error(before, self.setup.start) > NEAR)
 
     def verdict(self, n_iters: int) -> Work[Verdict]:
         """Judge the run as it stood after `n_iters` steps."""

@@ -27,7 +27,7 @@ class QuickLine(Line2D):
     def draw(self, renderer: RendererBase) -> None:
         gc = renderer.new_gc()
         gc.set_foreground(self.get_color())
-        gc.set_alpha(self.get_alpha())
+        gc.set_alpha(self.get_alpha() or 1)
         gc.set_linewidth(self.get_linewidth())
         gc.set_capstyle(self.get_solid_capstyle())
         gc.set_clip_rectangle(self.get_clip_box())

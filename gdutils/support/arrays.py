@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.support.cures import cure_for
+from gdutils.support.text_columns import cure_for
 
 Array = np.ndarray[Any, np.dtype[np.float64]]
 
