@@ -5,6 +5,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 import gdutils as gd
+from gdutils.checking.wording import ANSWER
 
 RIGHT = np.array([1.0, -2, 5])
 x, r = np.arange(9.0), 7.0  # left over from other cells
@@ -215,3 +216,38 @@ def test_numpys_dots_are_no_blank(capsys):
         return v[...] + np.ones(2)
 
     assert "ValueError" in said(lambda f: gd.expect(f(RIGHT), RIGHT), answer, capsys)
+
+
+def returns_nothing(v):
+    2 * v
+
+
+def unbound(v):
+    for cell in v:
+        total += cell  # noqa: F821
+    return total
+
+
+def misplaced_brackets(v):
+    return v - (v[0] - 1)
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (returns_nothing, ANSWER["none"]),
+        (unbound, ANSWER["unbound"]),
+        (unbound, "The call was unbound(v=[1, -2, 5])."),
+        (misplaced_brackets, "v - v[0] - 1"),
+        (np.sign, "right: [-1, -4, 3]"),
+    ],
+)
+def test_slips_in_the_code_itself(answer, words, capsys):
+    assert words in said(lambda f: gd.expect(f(RIGHT), RIGHT - 2), answer, capsys)
+
+
+def test_one_wrong_number_is_not_called_a_multiple():
+    for got, right in ((7, 3), ([1, 7, 5], [1, 3, 5])):
+        with pytest.raises(AssertionError) as feedback:
+            gd.expect(got, right)
+        assert "times" not in str(feedback.value)

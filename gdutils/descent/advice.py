@@ -191,8 +191,6 @@ def _while_falling(study: Study, run: Outcome, best: Plan, minimum: Minimum | No
     if needed <= tolerable or ratio == 1 or not (nearly or _is_lower(best.loss, run)):
         n_iters = round_up(needed) if step < needed < math.inf else longer
         return Advice("too_few_steps", run.eta, n_iters, nearly=nearly)
-    if needed == math.inf and tolerable > SLOW and 1 / LONGER < ratio < LONGER:
-        return Advice("unknown", best.eta, best.n_iters, trial_loss=best.loss)
     cause: Cause = "eta_too_small" if ratio < 1 else "eta_too_large"
     if ratio > 1 and motion.is_zigzagging(run.thetas, run.eta):
         cause = "zigzag"

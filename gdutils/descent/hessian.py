@@ -14,7 +14,6 @@ NUDGE = 1e-4  # of a parameter's size, or of 1: long enough to keep clear of rou
 SHRINK = 100  # the nudge is cut by this while the gradient bends over it
 MOST_SHRINKS = 5  # which takes it to a parameter's last digits
 STRAIGHT = 1e-3  # the bend that is allowed; the difference errs by its square
-BENT = 0.5  # at this bend a difference says nothing yet, so a worse one is no sign of rounding
 MISS_SAMPLES = 3  # random moves: one could happen to round well
 FLAT = 1e-12  # of the largest curvature: differences cannot tell anything less from zero
 
@@ -82,8 +81,6 @@ class Hessian:
             bend = abs(float((ahead - behind) @ direction / ((ahead + behind) @ direction or 1)))
             if bend < least_bend:
                 best, least_bend = (ahead + behind) / (2 * nudge), bend
-            elif least_bend < BENT:
-                break  # a shorter nudge made it worse, so the bend is rounding
             if bend < STRAIGHT:
                 break
             nudge /= SHRINK

@@ -89,8 +89,6 @@ def rest_near(objective: Objective, theta: Array, start: Array) -> Rest | None:
         no_shorter = sizes[-1] >= min(sizes[:-2], default=math.inf)  # than two rounds ago
         if sizes[-1] <= FLAT * largest or no_shorter:
             break  # what is left of the step is rounding
-        if len(sizes) > 1 and sizes[-1] > sizes[-2] / MARGIN:
-            hessian = Hessian(objective, point, gradient)
     # Steps that do not die down are noise, and a slope that is left is a straight stretch.
     unsettled = (np.abs(step) > NEAR * _reach(theta)).any()
     still_sloping = np.linalg.norm(gradient) > NEAR * change

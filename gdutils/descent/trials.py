@@ -165,8 +165,6 @@ class Race:
             history, before = trial.history, trial.history.taken
             for _ in trial.advance(length):
                 yield f"Trying eta = {rate:.2g}."
-                if motion.has_exploded(history.losses(length)):
-                    history.end_at(history.taken)
         except Exception:  # we chose this rate, so the student's code is free to fail at it
             return False
         self._budget -= history.taken - before

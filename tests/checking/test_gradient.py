@@ -351,3 +351,22 @@ def test_a_gradient_may_refuse_points_of_our_choosing(theta):
         return 2 * (t - 0.5)
 
     assert gd.check_gradient(lambda t: (t - 0.5) ** 2, gradient, theta)
+
+
+@pytest.mark.parametrize(
+    ("gradient", "words"),
+    [
+        (lambda t: t[::-1], "in theta's order"),
+        (lambda t: t * (t @ t), "an outer function"),
+        (lambda t: t * [1, 1, 0], "Does a loop or a slice stop short"),
+        (lambda t: -t, "has the opposite sign in every component. Is a subtraction the wrong"),
+        (lambda t: -3 * t, "has the opposite sign, and is 3 times"),
+        (lambda t: 2 * t, "a 2 too many"),
+    ],
+)
+def test_each_pattern_gets_its_own_question(gradient, words):
+    assert words in gd.check_gradient(lambda t: t @ t / 2, gradient, [1, 2, 5]).reason
+
+
+def test_a_long_table_says_what_it_leaves_out():
+    assert "and 8 more" in repr(gd.check_gradient(lambda t: t @ t, np.sin, np.arange(1, 21)))

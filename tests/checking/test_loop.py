@@ -1,5 +1,7 @@
 """check_descent on loops that were written without sight of it."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -16,6 +18,25 @@ def test_every_right_style_passes(loop):
 def test_every_wrong_loop_is_named(mistake, loop):
     check = gd.check_descent(loop)
     assert (check.verdict, check.mistake) == ("wrong", mistake)
+
+
+def right(gradient, theta, eta, n_iters):
+    return [theta, *islice(gd.steps(gradient, theta, eta), n_iters)]
+
+
+@pytest.mark.parametrize(
+    ("loop", "words"),
+    [
+        (lambda g, theta, eta, n: right(lambda t: 2 * t, theta, eta, n), "never called"),
+        (lambda g, theta, eta, n: right(g, np.zeros(3), eta, n), "not at the start"),
+        (lambda g, theta, eta, n: right(g, theta, eta, n)[::2], "your history has 3 rows"),
+        (lambda g, theta, eta, n: -right(g, theta, eta, n)[-1], "its steps are right"),
+        (lambda g, theta, eta, n: g(theta[0]), "the gradient needs all of theta"),
+        (lambda g, theta, eta, n: None, "as if a return were missing"),
+    ],
+)
+def test_a_fault_outside_the_step_is_described(loop, words):
+    assert words in gd.check_descent(loop).reason
 
 
 def test_the_first_wrong_step_stands_beside_the_right_one():

@@ -19,6 +19,13 @@ BOWL = gd.Problem(lambda t: np.sum((t - 3) ** 2), lambda t: 2 * (t - 3))
         ("line_small_units", gd.steps, 0.001, 20, "the loss is still 0.000005356"),
         ("absolute", gd.steps, 0.001, 20, "In a trial, other settings brought it to 0.826"),
         ("domain", gd.steps, 10, 20, "gives out there. Shorter steps keep clear of such places"),
+        ("line", gd.steps, 1, 20, "Diverged after 20 steps"),
+        ("line", run_cases.momentum, 0.1, 20, "It needs more steps. Try n_iters = 400."),
+        ("huber", run_cases.momentum, 8, 301, "Try eta = 1, with n_iters = 200."),
+        ("absolute", gd.steps, 0.1, 301, "let the rate shrink as the run goes on"),
+        ("softmax", run_cases.adam, 1, 3, "It needs more steps"),
+        ("rosenbrock", gd.steps, 0.1, 3, "Diverged after 3 steps"),
+        ("many", gd.steps, 0.1, 301, "Converged"),
         ("frequency", gd.steps, 0.5, 20, "lead to another valley than this run's"),
     ],
 )
@@ -55,8 +62,74 @@ def test_flying_through_the_minimum_does_not_end_a_run():
     assert len(gd.descend(BOWL, 0, 1 / 128, 100, method=stale).losses) == 101
 
 
-def test_two_rates_that_are_both_too_large(base):
-    assert "No one of the rates can be lowered" in gd.descend(base, [0, 0], [2, 1], 50).explanation
+@pytest.mark.parametrize(
+    ("features", "eta", "words"),
+    [
+        (1, [2, 9], "No one of the rates can be lowered"),
+        (1, [0.01, 5], "With the other rates as they are, the largest stable eta is just under"),
+        (1, [0.01, 5], "for the bias and"),
+        (7, np.arange(1, 9), "for the largest rate, with the rest in proportion"),
+    ],
+)
+def test_several_rates(features, eta, words):
+    problem = gd.LeastSquares(*gd.linear_data(50, features))
+    assert words in gd.descend(problem, np.zeros(features + 1), eta, 50).explanation
+
+
+def test_rates_with_no_bias_among_them():
+    assert "for theta[0] and" in gd.descend(BOWL, [0, 0, 0], [4, 2, 2], 50).explanation
+
+
+def test_one_rates_limit_holds_while_the_other_stays(base):
+    (_, limit) = gd.descend(base, [0, 0], [0.01, 0.5], 20).advice.limits
+    runs = [gd.descend(base, [0, 0], [0.01, share * limit], 9000) for share in (0.999, 1.001)]
+    assert [run.status == "diverged" for run in runs] == [False, True]
+
+
+def test_a_rate_exactly_at_the_limit_is_stuck(base):
+    assert gd.descend(base, [0, 0], base.eta_limit, 301).status == "stuck"
+
+
+def once(gradient, theta, eta):
+    yield theta - eta * gradient(theta)
+
+
+def wrong_below_two(t):
+    return 2 * t - np.where(t < 2, 1.0, 0)
+
+
+def with_a_plateau(t):
+    return 1 - np.maximum(0, 1 - t * t) ** 2
+
+
+def slope_of_it(t):
+    return 4 * t * np.maximum(0, 1 - t * t)
+
+
+@pytest.mark.parametrize(
+    ("functions", "start", "eta", "method", "cause"),
+    [
+        (BOWL.functions, 1, 1e-30, gd.steps, "eta_too_small"),
+        (BOWL.functions, 1, 0.1, once, "method"),
+        ((lambda t: -np.exp(t), lambda t: -np.exp(t)), 1, 1e-3, gd.steps, "no_minimum"),
+        ((np.square, wrong_below_two), 9, 1e-3, gd.steps, "wrong_gradient"),
+        ((with_a_plateau, slope_of_it), 0.5, 5, gd.steps, "level_ground"),
+    ],
+)
+def test_a_cause(functions, start, eta, method, cause):
+    assert gd.descend(gd.Problem(*functions), start, eta, 20, method=method).cause == cause
+
+
+def test_a_slanting_valley_is_not_put_down_to_scaling():
+    valley = gd.LeastSquares([[1, 1], [2, 2.01], [4, 3.99]], [1, 2, 5], intercept=False)
+    assert gd.descend(valley, [0, 0], valley.eta_limit / 2, 100).cause == "narrow_valley"
+
+
+def test_small_parameters_of_a_large_model_get_their_digits_too():
+    best, steepness = np.geomspace(1e-6, 1, 150), np.linspace(1, 2, 150)
+    bowl = gd.Problem(lambda t: steepness @ (t - best) ** 2, lambda t: 2 * steepness * (t - best))
+    run = gd.descend(bowl, np.ones(150), 0.3, 1000)
+    assert run.status == "converged" and run.theta == pytest.approx(best, rel=1e-4, abs=0)
 
 
 def test_standardising_is_not_advised_where_it_would_not_do():
