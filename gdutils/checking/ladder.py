@@ -11,6 +11,7 @@ RATIO = 3.713  # between rungs; not round, so that no ripple in the loss can hid
 FIRST_STEP = 2e-4  # of the parameter's size: three rungs from here suit a smooth float64 loss
 FITTED = 3  # neighbouring rungs, which give a slope and its error
 LOWEST, HIGHEST = -16, 14  # rungs: from the parameter's last digits to 10,000 times its size
+MOST_RUNGS = 50  # upwards from a tiny parameter: enough to get from 1e-24 to 1
 MARGIN = 10  # error bars are estimates, so a value is refuted only this many bars away
 SUPPORT = 3  # and it is supported within this many
 CLEAR_OF_ROUNDING = 100  # rounding steps: a sum over many rows can be off by fewer than this
@@ -73,7 +74,9 @@ class Ladder:
         """Return the best slope on the ladder. `claim` decides only when to stop looking."""
         self._rung(0)
         self._rung(1)
-        for rungs in (range(2, HIGHEST + 1), range(-1, LOWEST - 1, -1)):
+        # Next to 0, a loss such as exp(t) - 1 - t shows its slope only over steps far beyond theta.
+        highest = HIGHEST + max(math.ceil(-math.log(self._size, RATIO)), 0)
+        for rungs in (range(2, min(highest, MOST_RUNGS) + 1), range(-1, LOWEST - 1, -1)):
             for rung in rungs:
                 self._rung(rung)
                 slopes = self._slopes()
@@ -102,6 +105,10 @@ class Ladder:
         ]
         curvature = min(bends[:FITTED], default=0)
         return curvature if math.isfinite(curvature) else 0.0
+
+    def blur(self) -> float:
+        """Return how much the slope changes over the rounding of a step of theta's size."""
+        return EPS * self._size * self.curvature()
 
     @property
     def level(self) -> bool:
@@ -145,7 +152,9 @@ class Ladder:
         for rival in slopes:
             longer, gap = rival.step > best.step, abs(rival.value - best.value)
             precise = rival.is_known_to(ROUGH if longer else SOUND)
-            sound = precise or (longer and self._is_rounding(rival))
+            # Steps within a tiny theta may be lost in a sum such as 1 + theta.
+            beyond_tiny_theta = self._size < min(FIRST_STEP, rival.step)
+            sound = precise or (longer and (self._is_rounding(rival) or beyond_tiny_theta))
             backs_claim = abs(rival.value - claim) <= SUPPORT * rival.error + slack
             if sound and backs_claim and gap > SUPPORT * (rival.error + best.error):
                 return best._replace(error=gap)

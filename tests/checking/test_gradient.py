@@ -370,3 +370,17 @@ def test_each_pattern_gets_its_own_question(gradient, words):
 
 def test_a_long_table_says_what_it_leaves_out():
     assert "and 8 more" in repr(gd.check_gradient(lambda t: t @ t, np.sin, np.arange(1, 21)))
+
+
+@pytest.mark.parametrize("size", [1e-9, 1e-10, 1e-12, 1e-15, 1e-20])
+@pytest.mark.parametrize(
+    ("loss", "gradient"),
+    [(lambda t: np.log(np.cosh(t)), np.tanh), (lambda t: np.exp(t) - 1 - t, np.expm1)],
+)
+def test_where_a_run_ends_next_to_zero_and_the_loss_has_lost_its_digits(loss, gradient, size):
+    assert gd.check_gradient(loss, gradient, size).verdict != "wrong"
+    assert gd.check_gradient(loss, lambda t: 2 * gradient(t), size).verdict == "wrong"
+
+
+def test_a_slip_that_shows_only_in_tiny_units_is_still_caught():
+    assert gd.check_gradient(lambda t: (t - 5e-9) ** 2, lambda t: 2 * t, 2e-9).verdict == "wrong"
