@@ -40,7 +40,9 @@ class LeastSquares(Problem):
         self.functions = self._loss, self._gradient
         self.names = (["intercept"] if intercept else []) + features.names
         inputs = features._replace(values=self.X[:, self.intercept :])
-        self.model: Model = Model(inputs, target, partial(_predict, self.intercept, 1))
+        self.model: Model = Model(
+            inputs, target, partial(_predict, self.intercept, 1), takes_many=True
+        )
 
     def _loss(self, theta: Array) -> Any:
         residuals = self.R @ theta - self.z
@@ -64,7 +66,7 @@ class LeastSquares(Problem):
         names = [name] + [f"{name}{str(k).translate(SUPERSCRIPTS)}" for k in range(2, degree + 1)]
         problem = cls(Table(_powers(values, degree), names), target, intercept)
         predict = partial(_predict, problem.intercept, degree)
-        problem.model = Model(Table(values, [name]), target, predict)
+        problem.model = problem.model._replace(inputs=Table(values, [name]), predict=predict)
         return problem
 
     def prepare(self, theta: Any, name: str = "theta") -> tuple[Objective, Array]:
@@ -202,7 +204,7 @@ def _powers(column: Array, degree: int) -> Array:
 
 def _predict(intercept: bool, degree: int, theta: Array, inputs: Array) -> Any:
     features = _powers(inputs, degree) if degree > 1 else inputs
-    return theta[0] + features @ theta[1:] if intercept else features @ theta
+    return theta[..., :1] + theta[..., 1:] @ features.T if intercept else theta @ features.T
 
 
 def _triangular_factor(X: Array, y: Array) -> Array:

@@ -19,6 +19,7 @@ class Model(NamedTuple):
     inputs: Table
     target: Table
     predict: Callable[[Any, Array], Any]
+    takes_many: bool = False  # `predict` also takes a row of theta for each of several steps
 
 
 class Problem:

@@ -1,6 +1,5 @@
 """A figure that redraws in a millisecond: a still PNG, with the moving artists as SVG on top."""
 
-import io
 import textwrap
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -57,7 +56,8 @@ class Canvas:
 
         It reuses the background, and so takes a third of the time that `save` does.
         """
-        background = Image.open(io.BytesIO(self.layers()[0]))
+        self.layers()
+        background = _image_of(self._agg)
         texts, depth = self._caption(caption, lines)
         moving = RendererAgg(*background.size, BACKGROUND_DPI)
         words = RendererAgg(background.width, round(depth * BACKGROUND_DPI), BACKGROUND_DPI)
@@ -78,7 +78,6 @@ class Canvas:
         texts, depth = self._caption(caption)
         box = Bbox.from_extents(0, -depth, *figure.get_size_inches())
         with ExitStack() as undo, mpl.rc_context(NO_LAYOUT), missing_glyphs_allowed():
-            undo.callback(setattr, figure, "stale", figure.stale)
             for text in texts:
                 undo.callback(figure.add_artist(text).remove)
             for legend in figure.legends:

@@ -79,6 +79,7 @@ class Plot:
         self.axes = axes
         self.keys: list[Line2D] = []
         axes.set_title(title, y=1)  # a fixed y spares a slow search for a free place
+        axes.spines[:].set_in_layout(False)  # they lie within the ticks, and are slow to measure
         for axis, label in ((axes.xaxis, xlabel), (axes.yaxis, ylabel)):
             as_typed(axis.set_label_text(shortened([label])[0]))
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

@@ -38,19 +38,19 @@ def fit_plot(axes: Axes, run: Run) -> Plot:
     return PredictionPlot(axes, run, model)
 
 
-def predictions(run: Run, step: int, inputs: Array) -> Array:
-    """Return one prediction for each row of `inputs`, from the theta at a step."""
-    setup = run.setup
-    predict = cast(Model, setup.problem.model).predict
-    values = returned_numbers(
-        predict(setup.form.restore(run.outcome.thetas[step]), inputs.copy()), "predict"
-    )
-    if values.size != len(inputs):
+def predictions(run: Run, steps: list[int], inputs: Array) -> Array:
+    """Return a row for each of these steps, with a prediction for each row of `inputs`."""
+    model, thetas = cast(Model, run.setup.problem.model), run.outcome.thetas[steps]
+    if model.takes_many:
+        return np.asarray(model.predict(thetas, inputs))
+    results = [model.predict(run.setup.form.restore(theta), inputs.copy()) for theta in thetas]
+    rows = [returned_numbers(result, "predict") for result in results]
+    if rows[0].size != len(inputs):
         raise InputError(
             f"predict(theta, x) must return one number for each row of x, but for x of shape "
-            f"{inputs.shape} it returned shape {values.shape}. Does it use its argument x?"
+            f"{inputs.shape} it returned shape {rows[0].shape}. Does it use its argument x?"
         )
-    return values.ravel()
+    return np.array([row.ravel() for row in rows])
 
 
 def _sample(model: Model, most: int) -> tuple[Array, Array]:
@@ -102,14 +102,14 @@ class CurvePlot(ValuePlot):
         self._rows = _rows_with(model, varying, self._grid)
         size = 7 if len(x) < 30 else 4
         self.keys += axes.plot(x, y, "o", color="#333333", alpha=0.6, mew=0, ms=size, label="data")
-        self.frame(padded(x, 0.03), _with_first(padded(y, 0.1), predictions(run, 0, self._rows)))
+        self.frame(padded(x, 0.03), _with_first(padded(y, 0.1), predictions(run, [0], self._rows)))
 
     def show(self, run: Run, pen: Pen) -> None:
         last = len(run.outcome.losses) - 1
         earlier = [step for step in GHOST_STEPS if step < last and pen.alone]
         if run.status == "diverged":  # later ones are upright lines
             earlier = earlier[:4]
-        curves = np.array([predictions(run, step, self._rows) for step in [*earlier, -1]])
+        curves = predictions(run, [*earlier, -1], self._rows)
         self.stroke(run, pen, "earlier", *joined(self._grid, curves[:-1]), linewidth=1, alpha=0.3)
         self.stroke(run, pen, "fit", self._grid, curves[-1])
         self.warn(run, pen, curves[-1])
@@ -127,10 +127,10 @@ class PredictionPlot(ValuePlot):
         # Each dot is a very short stroke with round ends, which is a tenth of a circle's bytes.
         self._ends = actual[:, None] + np.array([0, 2e-3 * np.ptp(limits)])
         self.keys += axes.plot(limits, limits, ":", color=GREY, linewidth=1.4, label="perfect fit")
-        self.frame(limits, _with_first(limits, predictions(run, 0, self._rows)))
+        self.frame(limits, _with_first(limits, predictions(run, [0], self._rows)))
 
     def show(self, run: Run, pen: Pen) -> None:
-        predicted = predictions(run, -1, self._rows)
+        (predicted,) = predictions(run, [-1], self._rows)
         self.warn(run, pen, predicted)
         heights = np.clip(predicted, *self.y)[:, None].repeat(2, axis=1)  # lost ones line the edge
         style: dict[str, Any] = {"linestyle": "-", "solid_capstyle": "round", "alpha": 0.7}
@@ -158,7 +158,7 @@ class RegionPlot(Plot):
         self._halfway = (no + yes) / 2
 
     def show(self, run: Run, pen: Pen) -> None:
-        values = predictions(run, -1, self._rows).reshape(REGION_SIDE, REGION_SIDE)
+        values = predictions(run, [-1], self._rows).reshape(REGION_SIDE, REGION_SIDE)
         contours = contourpy.contour_generator(
             *self._grid, values, line_type="ChunkCombinedNan", fill_type="ChunkCombinedCode"
         )

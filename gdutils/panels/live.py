@@ -143,8 +143,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
                         count.value = n_iters
                     self.finish()
                     caption = self._picture_caption(brief=True)
-                    picture = self._canvas.picture(caption, GIF_CAPTION_LINES)
-                    frames.append(picture.quantize(method=Image.Quantize.FASTOCTREE))
+                    frames.append(self._canvas.picture(caption, GIF_CAPTION_LINES).quantize())
                     progress(f"Frame {len(frames)} of up to {len(count.notches)}.")
                     if self._has_played_out():
                         break

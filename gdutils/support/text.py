@@ -43,8 +43,11 @@ def literal(value: float, digits: int = DIGITS) -> str:
     >>> literal(750, digits=2), literal(2e-19)
     ('750', '2e-19')
     """
-    value = rounded(value, digits) + 0.0  # adding 0.0 turns -0.0 into 0.0
-    if value == 0 or not math.isfinite(value) or PLAIN_SIZES[0] <= abs(value) < PLAIN_SIZES[1]:
+    text = f"{value + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
+    if "e" not in text:
+        return text
+    value = float(text)
+    if PLAIN_SIZES[0] <= abs(value) < PLAIN_SIZES[1]:
         return np.format_float_positional(value, trim="-")
     return np.format_float_scientific(value, trim="-", exp_digits=1).replace("+", "")
 

@@ -1,14 +1,27 @@
 """Run the lessons and store their outputs: `python3 run.py refresh [NOTEBOOK ...]`."""
 
+import base64
+import io
 import sys
 from pathlib import Path
 from time import perf_counter
 
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image, PngImagePlugin
 
 from gdutils.saving import keep_pictures
 from tests.lessons.running import LESSONS
+
+
+def in_256_colours(png):
+    """Return the picture at half its weight, which students download with the lesson."""
+    picture, file = Image.open(io.BytesIO(base64.b64decode(png))), io.BytesIO()
+    notes = PngImagePlugin.PngInfo()
+    for key, text in picture.text.items():
+        notes.add_text(key, text)
+    picture.convert("RGB").quantize(kmeans=1).save(file, "png", optimize=True, pnginfo=notes)
+    return base64.b64encode(file.getvalue()).decode()
 
 
 def refresh(path):
@@ -17,6 +30,10 @@ def refresh(path):
         notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
     ).execute(cwd=path.parent)
     keep_pictures(notebook)
+    for cell in notebook.cells:
+        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+            if "image/png" in data:
+                data["image/png"] = in_256_colours(data["image/png"])
     notebook.metadata = {
         "kernelspec": notebook.metadata.kernelspec,
         "language_info": {"name": "python"},
