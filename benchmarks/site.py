@@ -14,7 +14,7 @@ from gdutils.commands.lessons import lessons
 from gdutils.commands.site import build_site
 from tests.commands.visitor import PYODIDE, command, host, visitor, wait_for_notebook
 
-VISITS, ROUNDS, PRESSES = 3, 6, 12
+VISITS, ROUNDS, PRESSES = 5, 25, 12
 READING = 20  # seconds on the start page, for a student who reads it
 RACE = """
 import ipywidgets as widgets
