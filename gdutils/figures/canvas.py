@@ -54,7 +54,7 @@ class Canvas:
     def picture(self, caption: str, lines: int = 0) -> Image.Image:
         """Return both layers at STILL_DPI, above a caption with room for at least `lines` lines.
 
-        It reuses the background, and so takes a third of the time that `save` does.
+        It reuses the background, and so takes under half the time that `save` does.
         """
         self.layers()
         background = _image_of(self._agg)

@@ -22,9 +22,11 @@ Limits = tuple[float, float]
 
 
 class QuickLine(Line2D):
-    """A solid line of plain numbers, drawn in half the time that a general one takes."""
+    """A solid line of plain numbers, which skips a general line's units, markers and caches."""
 
     def draw(self, renderer: RendererBase) -> None:
+        if not self.get_visible():
+            return
         gc = renderer.new_gc()
         gc.set_foreground(self.get_color())
         gc.set_alpha(self.get_alpha() or 1)
