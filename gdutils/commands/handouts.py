@@ -21,6 +21,7 @@ from gdutils.figures.svg import png_bytes
 FOLD = re.compile(r"<details[^>]*>\s*<summary>(.*?)</summary>(.*?)</details>", re.DOTALL)
 HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
 CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
+UNFINISHED_LINE, ROOM_TO_WRITE = re.compile(r".*\.\.\..*"), "\n" * 4
 
 
 def write_handouts(folder: Path, solutions: bool) -> None:
@@ -92,9 +93,10 @@ def page(cells: list[Json], renderer: Renderer) -> str:
 
 
 def _code_cell(cell: Json, renderer: Renderer) -> str:
-    code = renderer.block_code(cell["source"], "python") if cell["source"].strip() else ""
     if tagged(cell, "exercise"):
-        return f'<div class="exercise">{code}</div>'
+        spaced = UNFINISHED_LINE.sub(lambda line: line[0] + ROOM_TO_WRITE, cell["source"])
+        return f'<div class="exercise">{renderer.block_code(spaced, "python")}</div>'
+    code = renderer.block_code(cell["source"], "python") if cell["source"].strip() else ""
     outputs = "".join(map(_output, cell["outputs"]))
     return outputs if tagged(cell, "plumbing") else code + outputs
 
