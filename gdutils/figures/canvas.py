@@ -36,7 +36,7 @@ class Canvas:
         self._agg = FigureCanvasAgg(figure)
         figure.set_dpi(BACKGROUND_DPI)
         self._still: list[Artist] = []
-        self._background = b""
+        self._background, self._pixels = b"", Image.Image()
 
     def layers(self) -> tuple[bytes, str]:
         """Return the PNG and the SVG. The PNG is the same object until something in it changes."""
@@ -45,7 +45,8 @@ class Canvas:
         if figure.stale or still != self._still:  # only still artists make a figure stale
             with missing_glyphs_allowed():
                 self._agg.draw()
-            self._background, self._still = png_bytes(_image_of(self._agg)), still
+            self._pixels, self._still = _image_of(self._agg), still
+            self._background = png_bytes(self._pixels)
         renderer = ShortSVG(figure.bbox.width, figure.bbox.height, figure.dpi)
         _draw(moving, renderer)
         figure.stale = False
@@ -57,7 +58,7 @@ class Canvas:
         It reuses the background, and so takes under half the time that `save` does.
         """
         self.layers()
-        background = _image_of(self._agg)
+        background = self._pixels
         texts, depth = self._caption(caption, lines)
         moving = RendererAgg(*background.size, BACKGROUND_DPI)
         words = RendererAgg(background.width, round(depth * BACKGROUND_DPI), BACKGROUND_DPI)
@@ -78,6 +79,8 @@ class Canvas:
         texts, depth = self._caption(caption)
         box = Bbox.from_extents(0, -depth, *figure.get_size_inches())
         with ExitStack() as undo, mpl.rc_context(NO_LAYOUT), missing_glyphs_allowed():
+            # A new background would be laid out afresh, and shift the plots on screen.
+            undo.callback(setattr, figure, "stale", figure.stale)
             for text in texts:
                 undo.callback(figure.add_artist(text).remove)
             for legend in figure.legends:
