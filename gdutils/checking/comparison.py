@@ -98,7 +98,7 @@ class Comparison:
         # A small slope is what is left of terms this large, which have been rounded too.
         cancelled = math.sqrt(ladder.curvature() * abs(self.loss))
         rounding = 0.0 if slope.allows(yours) else slack + TYPICAL_ROUNDING * cancelled
-        rounding += ladder.blur()
+        rounding += MARGIN * ladder.blur()
         allowance, gap = MARGIN * slope.error + rounding, abs(yours - slope.value)
 
         slight = gap < SOUND * abs(slope.value) or abs(slope.value) < MARGIN * allowance
