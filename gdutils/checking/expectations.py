@@ -39,7 +39,9 @@ class Expectation:
         """Tell whether two results are the same, but for rounding."""
         if np.shape(numbers) != np.shape(wanted):
             return False
-        return np.allclose(numbers, wanted, rtol=0, atol=self._allowance(wanted))
+        with np.errstate(invalid="ignore"):  # infinity minus infinity
+            close = np.abs(numbers - wanted) <= self._allowance(wanted)
+        return bool((close | (numbers == wanted)).all())
 
     def case(self, base: Array | float = 0.0) -> Case:
         """Set the result beside the right one, both measured from `base`."""
