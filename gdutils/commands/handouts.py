@@ -16,7 +16,6 @@ from gdutils.commands.files import publish
 from gdutils.commands.formulas import mathml
 from gdutils.commands.homework import Json, for_students, tagged
 from gdutils.commands.lessons import START_PAGE, lessons
-from gdutils.figures.svg import png_bytes
 
 FOLD = re.compile(r"<details[^>]*>\s*<summary>(.*?)</summary>(.*?)</details>", re.DOTALL)
 HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
@@ -116,5 +115,6 @@ def _still(png: str) -> str:
     """Crop off the line under a panel's picture that says how to get the sliders."""
     picture = Image.open(io.BytesIO(base64.b64decode(png)))
     hint = int(getattr(picture, "text", {}).get("gdutils_hint_height", 0))
-    cropped = picture.crop((0, 0, picture.width, picture.height - hint))
-    return base64.b64encode(png_bytes(cropped)).decode()
+    file = io.BytesIO()
+    picture.crop((0, 0, picture.width, picture.height - hint)).save(file, "png")
+    return base64.b64encode(file.getvalue()).decode()

@@ -40,31 +40,37 @@ class Canvas:
 
     def layers(self) -> tuple[bytes, str]:
         """Return the PNG and the SVG. The PNG is the same object until something in it changes."""
+        figure, moving = self.figure, self._update_background()
+        renderer = ShortSVG(figure.bbox.width, figure.bbox.height, figure.dpi)
+        _draw(moving, renderer)
+        figure.stale = False
+        return self._background, renderer.markup()
+
+    def _update_background(self) -> list[Artist]:
+        """Draw the still artists if they have changed. Return the others, from back to front."""
         figure = self.figure
-        still, moving = self._artists()
+        artists = [a for parent in (figure, *figure.axes) for a in parent.get_children()]
+        still = [artist for artist in artists if not artist.get_animated()]
         if figure.stale or still != self._still:  # only still artists make a figure stale
             with missing_glyphs_allowed():
                 self._agg.draw()
             self._pixels, self._still = _image_of(self._agg), still
             self._background = png_bytes(self._pixels)
-        renderer = ShortSVG(figure.bbox.width, figure.bbox.height, figure.dpi)
-        _draw(moving, renderer)
-        figure.stale = False
-        return self._background, renderer.markup()
+        return sorted(filter(Artist.get_animated, artists), key=Artist.get_zorder)
 
     def picture(self, caption: str, lines: int = 0) -> Image.Image:
         """Return both layers at STILL_DPI, above a caption with room for at least `lines` lines.
 
         It reuses the background, and so takes under half the time that `save` does.
         """
-        self.layers()
+        artists = self._update_background()
         background = self._pixels
         texts, depth = self._caption(caption, lines)
         moving = RendererAgg(*background.size, BACKGROUND_DPI)
         words = RendererAgg(background.width, round(depth * BACKGROUND_DPI), BACKGROUND_DPI)
         for text in texts:
             text.set_y(text.get_position()[1] + depth)
-        _draw(self._artists()[1], moving)
+        _draw(artists, moving)
         _draw(texts, words)
         self.figure.stale = False
         whole = Image.new("RGB", (background.width, background.height + int(words.height)), "white")
@@ -103,12 +109,6 @@ class Canvas:
             for row, line in enumerate(wrapped, start=1)
         ]
         return texts, LINE_HEIGHT * (max(len(wrapped), lines) + 0.5)
-
-    def _artists(self) -> tuple[list[Artist], list[Artist]]:
-        """Return the still artists, and the moving ones from back to front."""
-        artists = [a for parent in (self.figure, *self.figure.axes) for a in parent.get_children()]
-        still = [artist for artist in artists if not artist.get_animated()]
-        return still, sorted(filter(Artist.get_animated, artists), key=Artist.get_zorder)
 
 
 def _draw(artists: Sequence[Artist], renderer: RendererBase) -> None:

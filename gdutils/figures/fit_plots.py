@@ -45,10 +45,10 @@ def predictions(run: Run, steps: list[int], inputs: Array) -> Array:
         return np.asarray(model.predict(thetas, inputs))
     results = [model.predict(run.setup.form.restore(theta), inputs.copy()) for theta in thetas]
     rows = [returned_numbers(result, "predict") for result in results]
-    if rows[0].size != len(inputs):
+    if misfits := [row for row in rows if row.size != len(inputs)]:
         raise InputError(
             f"predict(theta, x) must return one number for each row of x, but for x of shape "
-            f"{inputs.shape} it returned shape {rows[0].shape}. Does it use its argument x?"
+            f"{inputs.shape} it returned shape {misfits[0].shape}. Does it use its argument x?"
         )
     return np.array([row.ravel() for row in rows])
 

@@ -7,6 +7,7 @@ import pytest
 
 import gdutils as gd
 from tests.checking.loops import RIGHT, WRONG
+from tests.methods import momentum
 
 
 @pytest.mark.parametrize("loop", [*RIGHT, gd.steps], ids=lambda loop: loop.__name__)
@@ -71,11 +72,7 @@ def test_an_error_shows_its_line():
 
 def test_a_generators_optional_argument_is_the_count_only_if_it_says_so():
     def with_beta(gradient, theta, eta, beta=0):
-        velocity = 0
-        while True:
-            velocity = beta * velocity - eta * gradient(theta)
-            theta = theta + velocity
-            yield theta
+        yield from momentum(gradient, theta, eta, beta)
 
     def with_count(gradient, theta, eta, n_iters=2):
         for _ in range(n_iters):

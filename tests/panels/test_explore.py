@@ -13,6 +13,7 @@ import gdutils as gd
 from gdutils.panels import explore as explorer
 from tests.descent.run_cases import adam
 from tests.lessons.running import frame, sweep
+from tests.methods import momentum
 
 
 def bowl(size):
@@ -125,14 +126,6 @@ def test_slow_work_shows_progress_and_can_be_stopped(base, monkeypatch):
         assert len(panel.run.losses) == 51
 
     asyncio.run(use())
-
-
-def momentum(gradient, theta, eta, beta=0.8):
-    velocity = 0
-    while True:
-        velocity = beta * velocity - eta * gradient(theta)
-        theta = theta + velocity
-        yield theta
 
 
 def test_keep_and_clear(base):
