@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox
@@ -55,7 +56,9 @@ class Canvas:
             with missing_glyphs_allowed():
                 self._agg.draw()
             self._pixels, self._still = _image_of(self._agg), still
-            self._background = png_bytes(self._pixels)
+            is_opaque = figure.get_frameon() and to_rgba(figure.get_facecolor())[3] == 1
+            # Three channels are quicker to compress than four.
+            self._background = png_bytes(self._pixels.convert("RGB" if is_opaque else "RGBA"))
         return sorted(filter(Artist.get_animated, artists), key=Artist.get_zorder)
 
     def picture(self, caption: str, lines: int = 0) -> Image.Image:

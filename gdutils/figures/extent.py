@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gdutils.descent import newton
+from gdutils.descent.convergence import FOUR_DIGITS
 from gdutils.descent.run import Run
 from gdutils.support.arrays import Array, InputError, as_numbers
 from gdutils.support.progress import Progress, within
@@ -81,7 +82,7 @@ class Extent:
         centre = (np.min(self.places, axis=0) + np.max(self.places, axis=0)) / 2
         reach = np.abs([*self.visited, *self.places] - centre).max(axis=0)
         # A parameter that hardly moves takes its range from its own size, or from the other one.
-        reach = np.where(reach > newton.NEAR * np.abs(centre), reach, np.abs(centre))
+        reach = np.where(reach > FOUR_DIGITS * np.abs(centre), reach, np.abs(centre))
         reach = ROOM * np.where(reach > 0, reach, reach.max() or 1)
         if reach.max() <= MOST_STRETCH * reach.min() or self._is_round(centre, reach.max()):
             reach[:] = reach.max()

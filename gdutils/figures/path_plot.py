@@ -31,6 +31,8 @@ class PathPlot(Plot):
             # Any hump between two valleys must show, but not all of the walls around them.
             humps = heights[1:-1][(heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:])]
             highest = max([extent.first_loss, *humps])
+            if highest <= np.nanmin([*heights, np.inf]):  # the run starts at the bottom
+                highest = np.nanmedian([*heights, highest])
             y = padded([lowest, highest + 0.8 * (highest - lowest)], 0.08)
         else:
             self._draw_contours(grid, heights)

@@ -41,9 +41,7 @@ class Scene:
         self.kept: dict[str, Pen] = {}
         with lesson_style():
             count = 1 + has_fit + shares_map
-            figure.set(
-                size_inches=(WIDTHS[count], HEIGHT), layout_engine="constrained", facecolor="white"
-            )
+            figure.set(size_inches=(WIDTHS[count], HEIGHT), facecolor="white")
             axes = iter(figure.subplots(1, count, squeeze=False)[0])
             if has_fit:
                 self.plots.append(fit_plot(next(axes), first))
@@ -144,7 +142,7 @@ def plot(runs: Run | Mapping[str, Run] | Sequence[Run], *, window: Any = None) -
     if not named or not all(isinstance(run, Run) for run in named.values()):
         raise InputError("plot needs a run from gd.descend, or a dict of runs.")
     checked: dict[str, Any] = named
-    figure = pyplot.figure()
+    figure = pyplot.figure(layout="constrained")
     pyplot.close(figure)  # or the notebook would show it a second time
     with np.errstate(all="ignore"):
         most = max(len(run.outcome.losses) - 1 for run in checked.values())

@@ -16,6 +16,7 @@ from gdutils.descent.run import Run, run_to
 from gdutils.descent.setup import Setup
 from gdutils.descent.study import Study
 from gdutils.figures.drawing import Pen, labels_for
+from gdutils.figures.layout import RowLayout
 from gdutils.figures.scene import Scene
 from gdutils.figures.theme import RUN_STYLES
 from gdutils.panels.caption import caption_html, caption_text
@@ -51,7 +52,7 @@ class Explorer(Panel):
         self._study, self._rates = Study(setup), setup.rates
         self._descent: Descent | None = Descent(setup, setup.rates.opening, most)
         self._run = finish(run_to(self._study, self._descent, n_iters))
-        self.scene = Scene(Figure(), [self._run], most, window)
+        self.scene = Scene(Figure(layout=RowLayout()), [self._run], most, window)
         self.scene.follow(self._run)  # here a faulty predict raises, and later it is only shown
 
         values = zip(setup.rates.values(setup.rates.opening), setup.rates.labels, strict=True)

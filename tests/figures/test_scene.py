@@ -11,6 +11,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.testing import assert_allclose
+from PIL import Image
 
 import gdutils as gd
 from gdutils.figures.canvas import Canvas
@@ -220,3 +221,18 @@ def test_a_quick_line_is_drawn_as_matplotlib_draws_any_line():
         axes.add_artist(kind([0, 1, np.nan, 2, 9], [1, 20, 1, 3, 900], animated=True, **style))
         markups.append(Canvas(axes.figure).layers()[1])
     assert markups[0] == markups[1] and markups[0].count("M") == 2
+
+
+@pytest.mark.parametrize("start", [1000.5, 1001 - 1e-4, 1001])
+def test_the_curve_shows_from_a_start_at_or_near_its_bottom(start):
+    bowl = gd.Problem(lambda t: (t - 1001) ** 2, lambda t: 2 * (t - 1001))
+    axes = gd.explore(bowl, start, 0.1, 10).figure.axes[-1]
+    low, high = axes.get_ylim()
+    heights = axes.lines[0].get_ydata()
+    assert np.mean((low <= heights) & (heights <= high)) > 0.5
+
+
+@pytest.mark.parametrize("colour, opacity", [("white", 255), ("none", 0)])
+def test_the_background_keeps_a_figure_see_through(colour, opacity):
+    background, _ = Canvas(Figure(facecolor=colour)).layers()
+    assert Image.open(io.BytesIO(background)).convert("RGBA").getpixel((0, 0))[3] == opacity
