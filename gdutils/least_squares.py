@@ -36,7 +36,8 @@ class LeastSquares(Problem):
         # The loss is |R @ theta - z|², and R has at most one row more than theta has numbers.
         factor = _triangular_factor(self.X, self.y) / np.sqrt(len(self.y))
         self.R, self.z = factor[:, :-1].copy(), factor[:, -1].copy()
-        self.residual_matrix = np.column_stack([self.R, -self.z])
+        factor[:, -1] = -self.z
+        self.residual_matrix = factor
         self.functions = self._loss, self._gradient
         self.names = (["intercept"] if intercept else []) + features.names
         inputs = features._replace(values=self.X[:, self.intercept :])
@@ -212,6 +213,8 @@ def _triangular_factor(X: Array, y: Array) -> Array:
     block = max(BLOCK_ROWS, 8 * X.shape[1])  # a block must be much taller than the R it joins
     R = np.empty((0, X.shape[1] + 1))
     for first in range(0, len(y), block):
-        rows = np.column_stack([X[first : first + block], y[first : first + block]])
-        R = np.asarray(np.linalg.qr(np.vstack([R, rows]), mode="r"))
+        part, known = slice(first, first + block), len(R)
+        rows = np.empty((known + len(y[part]), R.shape[1]), order="F")  # as LAPACK wants it
+        rows[:known], rows[known:, :-1], rows[known:, -1] = R, X[part], y[part]
+        R = np.asarray(np.linalg.qr(rows, mode="r"))
     return R

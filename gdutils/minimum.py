@@ -63,7 +63,7 @@ class Minimum:
         gaps = thetas - self.theta
         if self.curved_axes is not None:
             gaps = (gaps * self.lengths) @ self.curved_axes.T @ self.curved_axes / self.lengths
-        sizes = self.sizes if self.theta.any() else min(np.abs(start).max() or 1, 1)
+        sizes = self.sizes if np.count_nonzero(self.theta) else min(np.abs(start).max() or 1, 1)
         error: Array = np.abs(gaps / sizes).max(axis=-1)
         if self.original is None:
             return error

@@ -1,13 +1,13 @@
 """Set a gradient beside measured slopes at one point."""
 
 import math
-from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
 from gdutils.checking.ladder import FLOAT32_EPS, MARGIN, SOUND, SUPPORT, Ladder
 from gdutils.checking.mistakes import Row
-from gdutils.support.arrays import Array
+from gdutils.support.arrays import EPS, Array
 from gdutils.support.functions import Objective
 from gdutils.support.progress import Progress
 
@@ -26,11 +26,10 @@ class Comparison:
     """The student's gradient at theta, and a row for each slope measured there."""
 
     def __init__(self, objective: Objective, theta: Array, float32: bool) -> None:
-        self._objective, self.theta = objective, theta
+        self._objective, self.theta, self._float32 = objective, theta, float32
         self._last_call = objective.loss_calls + MOST_CALLS // 2  # a check compares at two points
         self._random = np.random.default_rng(0)
         self.loss, self.yours = objective.both(theta)
-        self._slack = self._rounding() * (FLOAT32_SUMS if float32 else 1)
         self.kinks: dict[tuple[int, ...], tuple[float, float]] = {}
         self.level: set[tuple[int, ...]] = set()  # the loss did not change along these
         self.borderline: set[tuple[int, ...]] = set()
@@ -58,15 +57,15 @@ class Comparison:
     def wrong(self) -> bool:
         return any(row.wrong for row in self.rows)
 
+    @cached_property
     def _rounding(self) -> Array:
-        """Return how much one rounding to float32, of theta or the data, moves the gradient."""
+        """How much rounding to float32, of theta or the data, could move the gradient."""
         change = np.zeros(self.theta.size)
-        for _ in range(NUDGES):
-            nudge = FLOAT32_EPS * self._random.uniform(-1, 1, self.theta.size)
-            with suppress(Exception):  # theta may be at the edge of what the gradient accepts
-                nudged = self._objective.gradient(self.theta * (1 + nudge))
-                change = np.fmax(change, np.abs(nudged - self.yours))
-        return np.nan_to_num(WORST_NUDGE * change + FLOAT32_EPS * np.abs(self.yours), posinf=0)
+        for shares in np.random.default_rng(0).uniform(-1, 1, (NUDGES, self.theta.size)):
+            nudged = self._objective.probe_gradient(self.theta * (1 + FLOAT32_EPS * shares))
+            change = np.fmax(change, np.abs(nudged - self.yours))
+        once = np.nan_to_num(WORST_NUDGE * change + FLOAT32_EPS * np.abs(self.yours), posinf=0)
+        return once * (FLOAT32_SUMS if self._float32 else 1)
 
     def _measure_all(self, parts: list[list[int]]) -> list[Row]:
         rows: list[Row] = []
@@ -91,14 +90,17 @@ class Comparison:
         def along(step: float) -> float:
             return self._objective.probe_loss(self.theta + step * direction)
 
+        def slack() -> float:
+            return float(self._rounding[members] @ np.abs(weights))
+
         yours = float(self.yours[members] @ weights)
-        slack = float(self._slack[members] @ np.abs(weights))
         ladder = Ladder(along, self.loss, size)
         slope = ladder.measure(yours, slack)
+        curvature = ladder.curvature()
         # A small slope is what is left of terms this large, which have been rounded too.
-        cancelled = math.sqrt(ladder.curvature() * abs(self.loss))
-        rounding = 0.0 if slope.allows(yours) else slack + TYPICAL_ROUNDING * cancelled
-        rounding += MARGIN * ladder.blur()
+        cancelled = math.sqrt(curvature * abs(self.loss))
+        rounding = 0.0 if slope.allows(yours) else slack() + TYPICAL_ROUNDING * cancelled
+        rounding += MARGIN * EPS * ladder.size * curvature  # each step has been rounded as well
         allowance, gap = MARGIN * slope.error + rounding, abs(yours - slope.value)
 
         slight = gap < SOUND * abs(slope.value) or abs(slope.value) < MARGIN * allowance

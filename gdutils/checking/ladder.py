@@ -24,6 +24,8 @@ ROUGH = 0.1  # shows the sign and the size
 KINK_RUNGS = 4  # over which a gap must hold: noise seldom does so for more than two
 STEADY = 0.05  # a kink's gap changes by less than this from rung to rung, a bend's by RATIO
 
+Slack = Callable[[], float]  # how far rounding may have moved a claim. It is dear to find out
+
 
 class Slope(NamedTuple):
     """A measured slope, and how far off it could be."""
@@ -33,9 +35,10 @@ class Slope(NamedTuple):
     step: float = math.nan
     kink: tuple[float, float] | None = None  # the slopes to the left and right
 
-    def allows(self, claim: float, slack: float = 0) -> bool:
+    def allows(self, claim: float, slack: Slack = lambda: 0) -> bool:
         """Tell whether `claim` could be this slope."""
-        return abs(claim - self.value) <= MARGIN * self.error + slack
+        excess = abs(claim - self.value) - MARGIN * self.error
+        return excess <= 0 or excess <= slack()
 
     def is_known_to(self, share: float) -> bool:
         """Tell whether the error is under this share of the value."""
@@ -56,13 +59,13 @@ class Ladder:
         self._along, self._here = along, here
         self._rises: dict[int, tuple[float, float]] = {}  # of the loss: ahead, behind
         self._fits: dict[int, tuple[float, float, float, float]] = {}
-        self._size = size or 1.0
+        self.size = size or 1.0
         unnoticed = MARGIN * CLEAR_OF_ROUNDING * EPS * abs(here)
-        if self._size < 1 and max(map(abs, self._rung(0))) <= unnoticed:
-            self._rises, self._size = {}, 1.0  # theta is all but 0, so steps of its size do nothing
+        if self.size < 1 and max(map(abs, self._rung(0))) <= unnoticed:
+            self._rises, self.size = {}, 1.0  # theta is all but 0, so steps of its size do nothing
 
     def _step(self, rung: int) -> float:
-        return FIRST_STEP * self._size * RATIO**rung
+        return FIRST_STEP * self.size * RATIO**rung
 
     def _rung(self, rung: int) -> tuple[float, float]:
         if rung not in self._rises:
@@ -70,12 +73,12 @@ class Ladder:
             self._rises[rung] = self._along(step) - self._here, self._along(-step) - self._here
         return self._rises[rung]
 
-    def measure(self, claim: float, slack: float) -> Slope:
+    def measure(self, claim: float, slack: Slack) -> Slope:
         """Return the best slope on the ladder. `claim` decides only when to stop looking."""
         self._rung(0)
         self._rung(1)
         # Next to 0, a loss such as exp(t) - 1 - t shows its slope only over steps far beyond theta.
-        highest = HIGHEST + max(math.ceil(-math.log(self._size, RATIO)), 0)
+        highest = HIGHEST + max(math.ceil(-math.log(self.size, RATIO)), 0)
         for rungs in (range(2, min(highest, MOST_RUNGS) + 1), range(-1, LOWEST - 1, -1)):
             for rung in rungs:
                 self._rung(rung)
@@ -87,7 +90,7 @@ class Ladder:
                 if rung > 0:
                     # Steps longer than the parameter itself can only help against rounding.
                     improving = best.step == self._step(rung - 2) and self._is_rounding(best)
-                    if self._step(rung) > max(self._size, 1) / RATIO and not improving:
+                    if self._step(rung) > max(self.size, 1) / RATIO and not improving:
                         break
                 elif agrees and best.is_known_to(SHARP) and slopes[0].error > MARGIN * best.error:
                     return best
@@ -105,10 +108,6 @@ class Ladder:
         ]
         curvature = min(bends[:FITTED], default=0)
         return curvature if math.isfinite(curvature) else 0.0
-
-    def blur(self) -> float:
-        """Return how much the slope changes over the rounding of a step of theta's size."""
-        return EPS * self._size * self.curvature()
 
     @property
     def level(self) -> bool:
@@ -145,7 +144,7 @@ class Ladder:
         smallest_change = min((abs(rise) for pair in rises for rise in pair if rise), default=0)
         return step, value / step, max(misfit, roughness / 2), smallest_change
 
-    def _with_doubts(self, best: Slope, slopes: list[Slope], claim: float, slack: float) -> Slope:
+    def _with_doubts(self, best: Slope, slopes: list[Slope], claim: float, slack: Slack) -> Slope:
         """Widen the error if sound steps of another length contradict `best` and back `claim`."""
         if best.value == 0 and (moving := [s for s in slopes if s.value and s.step > best.step]):
             best = _best(moving)
@@ -153,9 +152,9 @@ class Ladder:
             longer, gap = rival.step > best.step, abs(rival.value - best.value)
             precise = rival.is_known_to(ROUGH if longer else SOUND)
             # Steps within a tiny theta may be lost in a sum such as 1 + theta.
-            beyond_tiny_theta = self._size < min(FIRST_STEP, rival.step)
+            beyond_tiny_theta = self.size < min(FIRST_STEP, rival.step)
             sound = precise or (longer and (self._is_rounding(rival) or beyond_tiny_theta))
-            backs_claim = abs(rival.value - claim) <= SUPPORT * rival.error + slack
+            backs_claim = abs(rival.value - claim) <= SUPPORT * rival.error + slack()
             if sound and backs_claim and gap > SUPPORT * (rival.error + best.error):
                 return best._replace(error=gap)
         return best
@@ -184,7 +183,7 @@ def _extrapolate(values: list[float]) -> tuple[float, float]:
 
 
 def _consistent(one: Slope, other: Slope) -> bool:
-    return one.allows(other.value, MARGIN * other.error)
+    return abs(one.value - other.value) <= MARGIN * (one.error + other.error)
 
 
 def _best(slopes: list[Slope]) -> Slope:

@@ -94,8 +94,10 @@ class Descent:
 
     def _flies_past(self, rest: Rest) -> bool:
         """Tell whether the last step came from afar. Only plain steps are then sure to stay."""
+        if self.setup.plain:
+            return False
         before = self.history.thetas(max(self.history.taken - 1, 0))[-1]
-        return not self.setup.plain and bool(rest.bowl.error(before, self.setup.start) > NEAR)
+        return bool(rest.bowl.error(before, self.setup.start) > NEAR)
 
     def verdict(self, n_iters: int) -> Work[Verdict]:
         """Judge the run as it stood after `n_iters` steps."""

@@ -22,7 +22,8 @@ class History:
         self.setup, self.eta, self.taken = setup, eta, 0
         self.ended = False  # True once no more steps will come
         self.broke_at: Array | None = None  # the theta that was not finite, or whose loss was not
-        self._rows, self._losses = np.append(setup.start, 1)[None], np.array([setup.first_loss])
+        self._rows = np.concatenate([setup.start, [1.0]])[None]
+        self._losses = np.array([setup.first_loss])
         residuals = setup.problem.residual_matrix
         self._stepper: Loop | Doubling
         if setup.plain and residuals is not None and Doubling.pays(residuals, n_iters):

@@ -144,7 +144,7 @@ def descend(
     [0.0, 1.5, 2.25, 2.625]
     """
     count, tolerance = as_count(n_iters, "n_iters"), as_numbers(tol, "tol")
-    if tolerance.size != 1 or tolerance < 0:
+    if tolerance.size != 1 or tolerance.item() < 0:
         raise InputError(f"tol must be one number, 0 or more, not {tol!r}.")
     with np.errstate(all="ignore"):
         setup = Setup(problem, theta0, eta, method)

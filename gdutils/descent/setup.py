@@ -69,7 +69,7 @@ class Setup:
     def walk(self, eta: Array) -> Any:
         """Return the method's generator of thetas."""
         if self.plain:  # it changes nothing in place and minds no shape, so needs fewer copies
-            return steps(self.objective.gradient, self.start, eta[()])
+            return steps(self.objective.gradient, self.start, eta)
         seen = ArrayForm(self.form.shape)
 
         def gradient(theta: Any) -> Any:

@@ -112,7 +112,7 @@ class Doubling:
         return row
 
     def _double(self) -> None:
-        self._power = self._power @ self._power
+        self._power = self._power.dot(self._power)
         self._stride *= 2
         if 2 * self._stride > self._longest:  # this one is used many times
             self._power[np.abs(self._power) < NEGLIGIBLE] = 0

@@ -1,5 +1,6 @@
 """Turn what people type into clean float arrays, or say what is wrong with it."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ class InputError(ValueError):
 
 def as_numbers(values: Any, name: str) -> Array:
     """Return a finite float copy of a number, list, array, Series or DataFrame."""
+    if type(values) in (int, float) and abs(values) <= sys.float_info.max:  # at a fifth of the cost
+        return np.array(float(values))
     try:
         cells = np.asarray(values)
     except ValueError:
@@ -85,8 +88,8 @@ def _place(values: Any, at: tuple[int, ...]) -> str:
 def as_positive(values: Any, name: str, shape: tuple[int, ...] = ()) -> Array:
     """Return one positive number, or one for each place in `shape`."""
     numbers = as_numbers(values, name)
-    if numbers.min() <= 0:
-        raise InputError(f"{name} must be positive, not {numbers.min():g}.")
+    if (least := numbers.flat[numbers.argmin()]) <= 0:
+        raise InputError(f"{name} must be positive, not {least:g}.")
     if numbers.size == 1:
         return numbers.reshape(())
     if numbers.squeeze().shape != tuple(length for length in shape if length != 1):

@@ -8,6 +8,8 @@ import numpy as np
 
 from gdutils.support.arrays import Array, InputError, as_numbers
 
+FLOAT = np.dtype(float)
+
 
 class ShapeError(InputError):
     """A result that should have theta's shape has another."""
@@ -22,10 +24,14 @@ class ArrayForm:
 
     def restore(self, flat: Array) -> Any:
         """Return a copy of a flat vector in this form."""
+        if flat.shape == self.shape:  # the usual form, and this runs twice in every step
+            return flat.copy()
         return flat.reshape(self.shape).copy() if self.shape else flat[0]
 
     def flatten(self, result: Any, source: str, name: str = "theta") -> Array:
         """Return a flat copy of what a student's function returned in this form."""
+        if type(result) is np.ndarray and result.shape == self.shape and result.dtype == FLOAT:
+            return result.flatten()  # the usual result, at half the cost
         numbers = returned_numbers(result, source)
         if numbers.shape != self.shape and not numbers.size == self.size == 1:
             raise ShapeError(

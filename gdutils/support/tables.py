@@ -58,11 +58,11 @@ def _as_table(values: Any, name: str) -> Table:
         raise InputError(f"{name} holds values beyond {LARGEST_VALUE:g}. Use larger units.")
     table = table.reshape(len(table), -1)
     width = table.shape[1]
+    if column_label(values, (0, 0)) is None:
+        return Table(table, [name.lower()] if width == 1 else [f"x{j + 1}" for j in range(width)])
     labels = [column_label(values, (0, j)) for j in range(width)]
     _refuse_data_as_labels(labels, table, name)
-    if labels[0] is not None:
-        return Table(table, [str(label) for label in labels])
-    return Table(table, [name.lower()] if width == 1 else [f"x{j + 1}" for j in range(width)])
+    return Table(table, [str(label) for label in labels])
 
 
 def _refuse_data_as_labels(labels: list[Any], table: Array, name: str) -> None:
