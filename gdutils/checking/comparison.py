@@ -20,6 +20,12 @@ WORST_NUDGE = 1.5  # times the largest of their effects: about the largest possi
 FLOAT32_SUMS = 100  # times one rounding: the error of a float32 sum over 100,000 rows
 TYPICAL_ROUNDING = FLOAT32_EPS / 4  # of one number: half of the worst, which is half a step
 BORDERLINE = 2.5  # times the rounding allowed for: too much to pass, too little to call wrong
+LEAST_SHARE = 0.5  # of a random direction's largest part, so that no component hides in it
+
+
+def random_shares(random: np.random.Generator, count: int) -> Array:
+    """Return numbers of either sign and of like sizes, of which no two cancel."""
+    return np.asarray(random.uniform(LEAST_SHARE, 1, count) * random.choice([-1, 1], count))
 
 
 class Comparison:
@@ -82,8 +88,7 @@ class Comparison:
         weights, size = np.ones(1), float(sizes[0])
         if len(members) > 1:
             sizes = np.maximum(sizes, np.median(sizes) or 1)
-            signs = self._random.choice([-1, 1], len(members))
-            weights, size = sizes * signs * self._random.uniform(0.5, 1, len(members)), 1.0
+            weights, size = sizes * random_shares(self._random, len(members)), 1.0
         direction = np.zeros(self.theta.size)
         direction[members] = weights
 

@@ -12,7 +12,7 @@ from gdutils.support.arrays import Array
 from gdutils.support.parameters import ArrayForm
 from gdutils.support.text import sketch
 
-ROUNDING = 1e-9  # of the largest right number: what cancellation may leave in the small ones
+CANCELLATION = 1e-9  # of the largest right number: what cancellation may leave in the small ones
 ZERO = 1e-12  # what it may leave of ordinary numbers, where the right answer is all zeros
 
 
@@ -55,7 +55,7 @@ class Expectation:
 
     def _allowance(self, wanted: Any) -> Array:
         sizes = np.nan_to_num(np.abs(np.asarray(wanted, dtype=float)), posinf=0)
-        return np.asarray(self._rtol * sizes + (ROUNDING * sizes.max(initial=0) or ZERO))
+        return np.asarray(self._rtol * sizes + (CANCELLATION * sizes.max(initial=0) or ZERO))
 
 
 def real_numbers(value: Any) -> Array | None:

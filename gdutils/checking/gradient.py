@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.checking.comparison import MOST_CALLS, Comparison
+from gdutils.checking.comparison import MOST_CALLS, Comparison, random_shares
 from gdutils.checking.ladder import SHARP
 from gdutils.checking.mistakes import Case, find_pattern
-from gdutils.checking.report import Check, Verdict, table_of
+from gdutils.checking.report import Check, Ruling, table_of
 from gdutils.checking.wording import GRADIENT, describe_gradient
 from gdutils.support.arrays import Array
 from gdutils.support.functions import Function, Objective, as_function_of_theta
@@ -77,9 +77,8 @@ def _check(objective: Objective, theta: Array, float32: bool) -> Check:
 
 def _points_nearby(objective: Objective, first: Comparison) -> Iterator[Array]:
     """Yield points that are special in no way: at zeros or ones, wrong formulas can agree."""
-    theta, random = first.theta, np.random.default_rng(1)
-    shift = SHIFT * random.uniform(0.5, 1, theta.size) * random.choice([-1, 1], theta.size)
-    own = np.abs(theta)
+    own = np.abs(first.theta)
+    shift = SHIFT * random_shares(np.random.default_rng(1), own.size)
     reach = np.maximum(own, first.reach)
     for sizes in (np.where(reach > 0, reach, 1), np.maximum(own, 1)):
         moves = [shift * sizes / 10**shrink for shrink in range(MOST_SHRINKS)]
@@ -153,7 +152,7 @@ def _conclude(comparisons: list[Comparison], names: list[str]) -> Check:
     first = comparisons[0]
     shown = next((c for c in comparisons if c.wrong), first)
 
-    def report(verdict: Verdict, reason: str, mistake: str | None = None) -> Check:
+    def report(verdict: Ruling, reason: str, mistake: str | None = None) -> Check:
         table = table_of([row for row in shown.singles if row.wrong], names, "measured")
         return Check(verdict, mistake, reason, _coverage(comparisons, shown), shown.rows, table)
 

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 from gdutils.support.introspection import Endless, line_limit, parsed, source_of
 
 EDITED = "<edited answer>"
-MOST_LINES = 50_000  # an edit may make a loop endless
-PATIENCE = 2.0  # seconds: most judges get through a thousand edits in a tenth of that
+LINES_PER_EDIT = 50_000  # an edit may make a loop endless
+SEARCH_SECONDS = 2.0  # seconds: most judges get through a thousand edits in a tenth of that
 SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.MatMult: "@", ast.Pow: "**"}
 MISTAKEN_FOR = {"+": ["-"], "-": ["+"], "*": ["@", "/", "**"], "/": ["*"], "@": ["*"], "**": ["*"]}
 REDUCTIONS = {"sum": "mean", "mean": "sum", "min": "max", "max": "min", "std": "var", "var": "std"}
@@ -38,7 +38,7 @@ def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair
     function = next(iter(parsed(source).body), None)
     if not isinstance(function, ast.FunctionDef):
         return None
-    deadline = perf_counter() + PATIENCE
+    deadline = perf_counter() + SEARCH_SECONDS
     for repair, edited in _edited_sources(source, function, answer.__globals__):
         if perf_counter() > deadline:
             break
@@ -46,7 +46,7 @@ def find_repair(answer: FunctionType, is_right: Callable[[Any], bool]) -> Repair
         try:
             with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
                 exec(compile(edited, EDITED, "exec"), scope)
-                with line_limit(MOST_LINES, EDITED):
+                with line_limit(LINES_PER_EDIT, EDITED):
                     if is_right(scope[function.name]):
                         return repair
         except (Exception, Endless):

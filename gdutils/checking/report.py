@@ -8,7 +8,7 @@ from gdutils.checking.mistakes import Row
 from gdutils.support.style import COLOURS, as_html, report_html
 from gdutils.support.text import DIGITS, columns_of, digits_to_tell, literal
 
-Verdict = Literal["right", "wrong", "unsure"]
+Ruling = Literal["right", "wrong", "unsure"]
 
 MOST_ROWS = 12
 
@@ -23,7 +23,7 @@ class Check:
     ('wrong', 'sign', False)
     """
 
-    verdict: Verdict
+    verdict: Ruling
     mistake: str | None
     reason: str
     coverage: str = ""

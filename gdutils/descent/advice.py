@@ -32,7 +32,7 @@ Cause = Literal[
 WORTH_CHANGING = 4  # another eta is advised only if it saves this factor in steps
 LONGER = 10  # times the steps, where nothing tells how many are needed
 NARROW = 1000  # a valley this many times steeper across than along costs over 10,000 plain steps
-SLOW = 5000  # steps: a method that needs fewer is not held up by the valley
+MANY_STEPS = 5000  # steps: a method that needs fewer is not held up by the valley
 WORTH_RESCALING = 10  # times rounder
 FIRST_LOOK = 1000  # steps: enough to see a safe rate work, where arriving would take too long
 UNKNOWN_ERROR = 100  # at the start of a standardised run, allowing for the change of units
@@ -184,7 +184,8 @@ def _while_falling(study: Study, run: Outcome, best: Plan, minimum: Minimum | No
     needed = steps_to_arrive(setup, run.eta, run.thetas, minimum)
     nearly = bool(minimum.error(run.thetas[-2:], setup.start).max() <= NEARLY)
     tolerable = WORTH_CHANGING * (max(best.n_iters, step) if nearly else best.n_iters)
-    if needed > tolerable and not setup.plain and ratio > 1 / LONGER and step < tolerable <= SLOW:
+    worth_a_trial = ratio > 1 / LONGER and step < tolerable <= MANY_STEPS
+    if needed > tolerable and not setup.plain and worth_a_trial:
         # The early swings of momentum or Adam foretell little, so try the student's own rate.
         needed = yield from study.arrival(run.eta, tolerable)
     # The best trial may have found a shallower valley than this run has.
@@ -205,7 +206,7 @@ def _with_valley(
     setup: Setup, run: Outcome, best: Plan, minimum: Minimum | None, advice: Advice
 ) -> Advice:
     """Add the shape of the valley, where it makes even the best rate slow."""
-    if not minimum or advice.nearly or (best.arrives and best.n_iters <= SLOW):
+    if not minimum or advice.nearly or (best.arrives and best.n_iters <= MANY_STEPS):
         return advice
     # Separate rates may have cured some of it already.
     raw, with_rates = minimum.curvatures(), minimum.curvatures(run.eta)

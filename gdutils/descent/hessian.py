@@ -12,7 +12,7 @@ ALL_AXES = 100  # the most parameters for which the whole Hessian is measured
 SOME_AXES = 40  # beyond that, this many directions stand in for it
 NUDGE = 1e-4  # of a parameter's size, or of 1: long enough to keep clear of rounding
 SHRINK = 100  # the nudge is cut by this while the gradient bends over it
-MOST_SHRINKS = 5  # which takes it to a parameter's last digits
+MOST_NUDGES = 5  # which takes it to a parameter's last digits
 STRAIGHT = 1e-3  # the bend that is allowed; the difference errs by its square
 MISS_SAMPLES = 3  # random moves: one could happen to round well
 FLAT = 1e-12  # of the largest curvature: differences cannot tell anything less from zero
@@ -74,7 +74,7 @@ class Hessian:
         """Return the Hessian times a unit vector, from the longest nudge over which it holds."""
         nudge = NUDGE * max(float(np.abs(self._theta) @ np.abs(direction)), 1)
         best, least_bend = np.zeros(direction.size), math.inf
-        for _ in range(MOST_SHRINKS):
+        for _ in range(MOST_NUDGES):
             move = nudge * direction
             ahead = self._objective.probe_gradient(self._theta + move) - self._gradient
             behind = self._gradient - self._objective.probe_gradient(self._theta - move)

@@ -31,11 +31,6 @@ class History:
         else:
             self._stepper = Loop(setup, eta)
 
-    @property
-    def exhausted(self) -> bool:
-        """Whether the method has stopped yielding."""
-        return self._stepper.exhausted
-
     def thetas(self, step: int) -> Array:
         """Return the start and each theta up to `step`."""
         return self._rows[: min(step, self.taken) + 1, :-1]
@@ -51,7 +46,7 @@ class History:
         self._make_room(stop, n_iters + 1)
         deadline = perf_counter() + PAUSE_EVERY
         self.taken = self._stepper.fill(self._rows, self._losses, first, stop, deadline) - 1
-        self.ended = self.exhausted
+        self.ended = self._stepper.exhausted
         rows, losses = self.thetas(stop)[first:], self.losses(stop)[first:]
         # Infinity and NaN never heal, so the last row speaks for the block.
         if len(rows) and not (math.isfinite(losses[-1]) and np.isfinite(rows[-1]).all()):

@@ -9,11 +9,14 @@ EXPLOSION = 1e12  # times the first losses: beyond any swing that a run comes ba
 LATELY = 10  # steps, which cover a swing of most bounces
 FEWEST = 8  # steps from which to tell a bounce: two in each quarter
 DYING_DOWN = 0.8  # a swing that shrinks to this share within a quarter of the run is ending
+STAYS_PUT = 0.5  # of a swing's width: a centre that moves less is still inside the last swing
+KEEPS_PACE = 0.5  # of the first half's rise: a steady rise adds all of it again in the second
 
 
 def recent_loss(losses: Array) -> float:
     """Return the worst loss of late, which is all that a bouncing run can be relied on for."""
-    return float(losses[-min(LATELY, len(losses) // 4 + 1) :].max())
+    last_quarter = len(losses) // 4 + 1  # in a short run, no more than this is recent
+    return float(losses[-min(LATELY, last_quarter) :].max())
 
 
 def has_moved(values: Array) -> bool:
@@ -40,7 +43,7 @@ def is_running_away(losses: Array) -> bool:
     lowest, half = losses[-LATELY:].min(), len(losses) // 2
     first_half, third_quarter = losses[: half + 1].max(), losses[half : half + half // 2 + 1].min()
     # A bounce that grows towards a fixed width rises too, but by less and less.
-    still_growing = lowest - third_quarter > (third_quarter - losses[0]) / 2
+    still_growing = lowest - third_quarter > KEEPS_PACE * (third_quarter - losses[0])
     return bool(lowest > first_half + ROUNDING * abs(first_half) and still_growing)
 
 
@@ -67,7 +70,8 @@ def is_bouncing(thetas: Array, losses: Array) -> bool:
     earlier, later = thetas[-2 * quarter : -quarter], thetas[-quarter:]
     width_before, width = (np.linalg.norm(np.ptp(part, axis=0)) for part in (earlier, later))
     drift = np.linalg.norm(later.mean(axis=0) - earlier.mean(axis=0))
-    return bool(has_moved(later) and width >= DYING_DOWN * width_before and drift < width / 2)
+    goes_on = width >= DYING_DOWN * width_before
+    return bool(has_moved(later) and goes_on and drift < STAYS_PUT * width)
 
 
 def has_stopped_falling(losses: Array, step: int) -> bool:

@@ -14,10 +14,10 @@ from gdutils.support.functions import Objective
 from gdutils.support.progress import Work
 
 NEAR = 1e-3  # of a parameter's size, or of 1: a resting place further off is not looked into
-MARGIN = 10  # a value must be this many times its noise to count
+ABOVE_NOISE = 10  # a value must be this many times its noise to count
 MOST_ROUNDS = 100  # Newton's method needs about 5 in a bowl, and 30 in a bent valley
 FEW_ROUNDS = 10  # which is enough wherever it is close to its goal
-MOST_CALLS = 4000  # of the loss, in one search
+SEARCH_CALLS = 4000  # of the loss, in one search
 MOST_DOUBLINGS = 60  # of a step, or halvings: more than a float has binary digits
 PROBES = 2 * 10.0 ** np.arange(-4, 1)  # of a parameter's size, from just beyond the 4 digits
 NOISE_PROBE = 1e-6  # far below those, yet enough to change how float32 rounds
@@ -74,7 +74,7 @@ def rest_near(objective: Objective, theta: Array, start: Array) -> Rest | None:
     point = theta
     loss, gradient = objective.probe_both(theta)
     change = _change_nearby(objective, theta, gradient)
-    last_call = objective.loss_calls + MOST_CALLS
+    last_call = objective.loss_calls + SEARCH_CALLS
     hessian = Hessian(objective, point, gradient)
     lengths = hessian.bowl(point, loss).lengths
     sizes = []  # of the steps
@@ -95,8 +95,8 @@ def rest_near(objective: Objective, theta: Array, start: Array) -> Rest | None:
     if unsettled or still_sloping or not math.isfinite(loss + gradient.sum()):
         return None
     miss = hessian.rounding_miss(point, np.abs([point, start]).max())
-    noise = np.abs(step) + miss + MARGIN * EPS * largest / lengths
-    point = np.where(np.abs(point) > MARGIN * noise, point, 0)
+    noise = np.abs(step) + miss + ABOVE_NOISE * EPS * largest / lengths
+    point = np.where(np.abs(point) > ABOVE_NOISE * noise, point, 0)
     return _classify(objective, hessian.bowl(point, loss), hessian, start)
 
 
@@ -107,7 +107,7 @@ def _classify(objective: Objective, bowl: Minimum, hessian: Hessian, start: Arra
     shares = np.random.default_rng(0).uniform(-1, 1, (NOISE_SAMPLES, theta.size))
     nudges = NOISE_PROBE * sizes * shares
     wobbles = [abs(objective.probe_loss(theta + nudge) - here) for nudge in nudges]
-    noise = MARGIN * np.fmax.reduce([*wobbles, EPS * abs(here)])
+    noise = ABOVE_NOISE * np.fmax.reduce([*wobbles, EPS * abs(here)])
 
     def changes_along(move: Array) -> Array:
         return np.array([objective.probe_loss(theta + way) - here for way in (move, -move)])
@@ -147,7 +147,7 @@ def check_at(objective: Objective, theta: Array) -> Check:
 
 def search(objective: Objective, start: Array) -> Work[Array]:
     """Go downhill by damped Newton steps until none helps. Return the points on the way."""
-    path, last_call = [start], objective.loss_calls + MOST_CALLS
+    path, last_call = [start], objective.loss_calls + SEARCH_CALLS
     while len(path) <= MOST_ROUNDS and objective.loss_calls < last_call:
         yield "Looking for the nearest minimum."
         theta = path[-1]

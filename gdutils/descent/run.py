@@ -15,7 +15,7 @@ from gdutils.problem import Problem
 from gdutils.support.arrays import Array, InputError, as_count, as_numbers
 from gdutils.support.progress import Work, finish
 from gdutils.support.style import COLOURS, as_html, report_html
-from gdutils.support.text import columns_of, literal
+from gdutils.support.text import FULL_DIGITS, columns_of, literal
 from gdutils.update import Method, steps
 
 MOST_PRINTED = 20  # parameters
@@ -106,7 +106,7 @@ class Run:
         """Return the coefficients under their headings, and a note on any that are left out."""
         columns, hidden = self.coefficients(), len(self.names) - MOST_PRINTED
         rows = [
-            [name, *(literal(column[j], 6) for column in columns.values())]
+            [name, *(literal(column[j], FULL_DIGITS) for column in columns.values())]
             for j, name in enumerate(self.names[:MOST_PRINTED])
         ]
         return [["", *columns], *rows], f"and {hidden:,} more in run.theta" if hidden > 0 else ""

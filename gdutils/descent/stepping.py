@@ -17,7 +17,7 @@ SHORTEST_BLOCK = 64  # steps, so that the few calls of a look for convergence co
 OVERSTEP = 8  # a run that has arrived takes at most an eighth more steps before that is noticed
 CACHED_NUMBERS = 32_768  # in a block of rows that stays in the processor's cache
 CHEAP_MATRIX = 64  # parameters, up to which the step's matrix costs less than a few plain steps
-WIDEST = 8  # parameters for each row of data, beyond which plain steps on the rows are cheaper
+WIDEST_DATA = 8  # parameters for each row of data, beyond which plain steps on the rows are cheaper
 BLOCKS_UNSEEN = 4  # between two looks for convergence, each of which costs a thousand fast steps
 NEGLIGIBLE = 1e-250  # a matrix entry that would soon make slow denormal numbers
 
@@ -86,7 +86,7 @@ class Doubling:
     def pays(residuals: Array, n_iters: int) -> bool:
         """Tell whether the matrix is worth its price: not for wide data or few steps."""
         height, width = residuals.shape
-        return bool(width <= CHEAP_MATRIX or (n_iters > width and width < WIDEST * height))
+        return bool(width <= CHEAP_MATRIX or (n_iters > width and width < WIDEST_DATA * height))
 
     def block_size(self, first: int) -> int:
         """Return how many steps to take at once."""

@@ -3,13 +3,13 @@
 from gdutils.descent.run import Run
 from gdutils.figures.drawing import FEW, MOST_TRACES, labels_for
 from gdutils.support.style import COLOURS, as_html, stripe
-from gdutils.support.text import literal
+from gdutils.support.text import DIGITS, FULL_DIGITS, literal
 
 
 def caption_html(run: Run, words: str) -> str:
     """Return the parameters as columns that wrap in a narrow window, above the words."""
     labels, table = labels_for(run)[:MOST_TRACES], run.coefficients()
-    digits = 6 if len(labels) <= FEW else 4
+    digits = FULL_DIGITS if len(labels) <= FEW else DIGITS
     columns = [[" ", *table]] + [
         [label, *(literal(values[j], digits) for values in table.values())]
         for j, label in enumerate(labels)

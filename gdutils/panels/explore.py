@@ -30,7 +30,7 @@ from gdutils.support.text import counted, sketch, vector
 from gdutils.update import Method, steps
 
 SLICE = 0.25  # seconds of work between pictures of a slow run
-SLOW = 0.15  # a run that takes longer than this waits for the eta slider's release
+SLOW_RUN = 0.15  # a run that takes longer than this waits for the eta slider's release
 ADVICE_SLICE = 0.01  # seconds that the picture, or the next move, waits for advice
 WORD_LINES = 4  # of a caption, which hold nearly every explanation
 LONGEST_RUN = 100_000  # steps on the slider, where they cost next to nothing
@@ -168,7 +168,7 @@ class Explorer(Panel):
             return f"Working: step {min(descent.history.taken, n_iters):,} of {n_iters:,}."
 
         run = yield from in_slices(run_to(self._study, descent, n_iters), SLICE, show_progress)
-        is_slow = perf_counter() - began > SLOW
+        is_slow = perf_counter() - began > SLOW_RUN
         if is_new or is_slow:
             for slider in (*(eta.slider for eta in self.etas), *self.starts):
                 slider.continuous_update = not is_slow

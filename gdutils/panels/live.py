@@ -12,10 +12,10 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
-from gdutils.figures.canvas import LAST_LINE, STILL_DPI, Canvas
-from gdutils.figures.svg import png_bytes
+from gdutils.figures.canvas import Canvas
+from gdutils.figures.pictures import picture, save_figure, still_png
 from gdutils.panels.lifetime import close_parts, replace_earlier_runs
 from gdutils.panels.sliders import PLAY_INTERVAL, ExactSlider, StepSlider
 from gdutils.saving import PANEL_FLAG, WIDGET_VIEW
@@ -30,6 +30,7 @@ BREATH = 0.005  # seconds between two slices of slow work, in which the kernel h
 WIDEST, NARROWEST = 82, 48  # pixels for each inch of the figure; at the second, type is 8 px
 GIF_CAPTION_LINES, GIF_LAST_FRAME = 4, 2000  # every frame needs one size; milliseconds
 FORMATS = (".gif", ".png", ".pdf", ".svg")
+HINT = "For the sliders, choose Run > Run All Cells."
 
 
 class Panel(widgets.VBox):  # type: ignore[misc]
@@ -112,7 +113,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         with self._lock:
             self.finish()
             if path.suffix.lower() != ".gif":
-                return self._canvas.save(path, self._picture_caption())
+                return save_figure(self.figure, path, self._picture_caption())
             first, *rest = self._played_frames()
         durations = [PLAY_INTERVAL] * len(rest) + [GIF_LAST_FRAME]
         return first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
@@ -143,7 +144,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
                         count.value = n_iters
                     self.finish()
                     caption = self._picture_caption(brief=True)
-                    frames.append(self._canvas.picture(caption, GIF_CAPTION_LINES).quantize())
+                    frames.append(picture(self._canvas, caption, GIF_CAPTION_LINES).quantize())
                     progress(f"Frame {len(frames)} of up to {len(count.notches)}.")
                     if self._has_played_out():
                         break
@@ -225,13 +226,9 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         if self.comm is None:
             return {"text/plain": "<closed panel>"}
         with self._lock:
-            # The hint has the last line to itself, so that handouts can crop it off.
-            caption = f"{self._picture_caption()}\nFor the sliders, choose Run > Run All Cells."
-            picture = self._canvas.picture(caption)
-        notes = PngImagePlugin.PngInfo()
-        notes.add_text("gdutils_hint_height", str(round(LAST_LINE * STILL_DPI)))
+            png = still_png(self._canvas, self._picture_caption(), HINT)
         bundle[WIDGET_VIEW][PANEL_FLAG] = True
-        return {**bundle, "image/png": base64.b64encode(png_bytes(picture, pnginfo=notes)).decode()}
+        return {**bundle, "image/png": base64.b64encode(png).decode()}
 
 
 def row_for(name: str, control: widgets.Widget) -> widgets.Box:

@@ -13,7 +13,7 @@ import traitlets
 from gdutils.support.arrays import InputError, as_count, as_positive
 from gdutils.support.progress import event_loop
 from gdutils.support.style import RED
-from gdutils.support.text import literal, round_numbers
+from gdutils.support.text import FULL_DIGITS, literal, round_numbers
 
 NOTCHES = (10, 11, 12, 14, 16, 18, 20, 22, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90)
 EVERY_COUNT = 20  # below which each count has a notch
@@ -68,7 +68,7 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
         raise NotImplementedError
 
     def write(self, value: Any) -> str:
-        return literal(value, 6)
+        return literal(value, FULL_DIGITS)
 
     @traitlets.validate("value")
     def _within_range(self, proposal: Any) -> Any:

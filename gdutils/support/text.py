@@ -10,6 +10,7 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 PLAIN_SIZES = 1e-6, 1e9  # beyond these, zeros are too many to count
 MOST_LISTED = 6
 DIGITS, MORE_DIGITS = 4, 9  # what a reader takes in, and what float64 slopes can tell apart
+FULL_DIGITS = 6  # of a parameter or a setting, which a student may want to type back in
 
 
 def rounded(value: float, digits: int) -> float:
@@ -77,13 +78,13 @@ def sketch(value: Any) -> str:
     """Write any value in a line: the start of an array, or a function's name."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "fiu" and value.ndim:
         if value.ndim == 1:
-            cells = [literal(cell, 6) for cell in value[: 2 * MOST_LISTED + 1]]
+            cells = [literal(cell, FULL_DIGITS) for cell in value[: 2 * MOST_LISTED + 1]]
             return f"[{', '.join(cells) if len(value) <= 2 * MOST_LISTED else listed(cells)}]"
         if value.size <= 2 * MOST_LISTED:
             return f"[{', '.join(map(sketch, value))}]"
         return f"[{sketch(value[0])}, ... shape {value.shape}]"
     if isinstance(value, float | np.floating | np.ndarray) and np.asarray(value).dtype.kind == "f":
-        return literal(float(value), 6)
+        return literal(float(value), FULL_DIGITS)
     if isinstance(value, tuple | list):
         return f"({listed([sketch(part) for part in value])})"
     if isinstance(value, dict):

@@ -10,6 +10,7 @@ import gdutils as gd
 from gdutils.support.text import literal
 from tests.checking.unseen_cases import relu_network
 from tests.descent.run_cases import adam, cases, logistic, squares
+from tests.methods import momentum
 
 TROUBLES = ("too large", "zigzagging", "too small", "badly scaled", "uphill", "not finite")
 
@@ -235,14 +236,6 @@ LINE = gd.LeastSquares(np.arange(1.0, 9), [5.2, 5.9, 7.3, 7.8, 9.1, 9.9, 11.2, 1
 def descend_on(name, eta, n_iters):
     case = CASES[name]
     return gd.descend(gd.Problem(case.loss, case.gradient), case.start, eta, n_iters)
-
-
-def momentum(gradient, theta, eta):
-    velocity = 0
-    while True:
-        velocity = 0.8 * velocity - eta * gradient(theta)
-        theta = theta + velocity
-        yield theta
 
 
 @pytest.mark.parametrize(

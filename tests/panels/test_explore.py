@@ -106,7 +106,7 @@ def test_an_error_shows_and_the_panel_recovers(base, error):
 
 def test_slow_work_shows_progress_and_can_be_stopped(base, monkeypatch):
     monkeypatch.setattr(explorer, "SLICE", -1)  # every step counts as slow
-    monkeypatch.setattr(explorer, "SLOW", -1)
+    monkeypatch.setattr(explorer, "SLOW_RUN", -1)
     monkeypatch.setattr("gdutils.descent.history.PAUSE_EVERY", -1)
 
     async def use():

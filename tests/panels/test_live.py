@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 import gdutils as gd
+from gdutils.figures.pictures import picture, save_figure
 from gdutils.saving import keep_pictures
 from tests.lessons.running import frame
 
@@ -148,9 +149,9 @@ def test_a_failed_save_changes_nothing(base, tmp_path):
 
 def test_the_still_picture_is_what_matplotlib_would_draw(base, tmp_path):
     panel = gd.explore(base, [0, 0], 0.1, 5)
-    panel._canvas.save(tmp_path / "a.png", "Some words.")
+    save_figure(panel.figure, tmp_path / "a.png", "Some words.")
     drawn = Image.open(tmp_path / "a.png").convert("RGB").reduce(2)
-    gaps = np.abs(np.array(panel._canvas.picture("Some words."), dtype=float) - drawn)
+    gaps = np.abs(np.array(picture(panel._canvas, "Some words."), dtype=float) - drawn)
     assert np.mean(gaps > 100) < 1e-4
 
 
