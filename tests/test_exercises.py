@@ -94,7 +94,11 @@ def test_a_leftover_variable_is_named(capsys):
     def predict(new_x):
         return new_x + x**2
 
-    assert "reads x, a variable left over" in said(judge, predict, capsys)
+    assert said(judge, predict, capsys) == (
+        "Not yet. Your function reads x, a variable left over from another cell. Use new_x there.\n"
+    )
+    in_a_list = said(judge, lambda new_x: [r for _ in range(3)], capsys)
+    assert "it reads r from other cells" in in_a_list
     assert "calls nine, which reads the x" in said(judge, lambda x: x + nine(), capsys)
     assert "never uses its argument new_x" in said(judge, lambda new_x: r + 1, capsys)
 
@@ -247,7 +251,110 @@ def test_slips_in_the_code_itself(answer, words, capsys):
 
 
 def test_one_wrong_number_is_not_called_a_multiple():
-    for got, right in ((7, 3), ([1, 7, 5], [1, 3, 5])):
+    for got, right in ((7, 3), (-7, 3), ([1, 7, 5], [1, 3, 5]), ([5, np.inf], [1, np.inf])):
         with pytest.raises(AssertionError) as feedback:
             gd.expect(got, right)
-        assert "times" not in str(feedback.value)
+        assert "times" not in str(feedback.value) and "factor" not in str(feedback.value)
+    with pytest.raises(AssertionError, match="opposite sign"):
+        gd.expect(-3, 3)
+
+
+def wrong_in_one_place(A, v):
+    return (A - v) * (A + A)
+
+
+def plus_to_join(A, v):
+    return [1] + v
+
+
+def summed_too_soon(A, v):
+    return np.sum(v) ** 2
+
+
+def no_axis(A, v):
+    return A.mean()
+
+
+def swapped(A, v):
+    return np.dot(v, A)
+
+
+def factor_too_many(A, v):
+    return v * v * 3
+
+
+def needless_transpose(A, v):
+    return A.T + 1
+
+
+def worked_out_once(A, v):
+    theta = 1.0
+    slope = 2 * theta
+    for eta in v:
+        theta = theta - eta * slope
+    return theta
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "words"),
+    [
+        (wrong_in_one_place, TABLE**2 - RIGHT**2, "the `A` in `A + A`. What would `v` do there?"),
+        (plus_to_join, [1, *RIGHT], "`np.append([1], v)`"),
+        (summed_too_soon, RIGHT**2, "`np.sum(v)`. What would `v` do?"),
+        (no_axis, [2, 3.5, 2], "`A.mean(axis=0)`"),
+        (swapped, TABLE @ RIGHT, "`np.dot(A, v)`"),
+        (factor_too_many, RIGHT**2, "What would `v * v` do?"),
+        (needless_transpose, TABLE + 1, "`A.T`. What would `A` do?"),
+        (worked_out_once, np.prod(1 - 2 * RIGHT), "`slope = 2 * theta` belong inside the loop"),
+        (lambda A, v: [1, v], [1, 2], "Item 1 of your result"),
+        (lambda A, v: [1, v], [1, 2], "yours: (1, [1, -2, 5])"),
+    ],
+)
+def test_the_pointer_names_the_place(answer, right, words, capsys):
+    assert words in said(lambda f: gd.expect(f(TABLE, RIGHT), right), answer, capsys)
+
+
+def test_the_search_for_an_edit_ends_at_its_deadline(monkeypatch, capsys):
+    monkeypatch.setattr("gdutils.checking.repairs.SEARCH_SECONDS", -1)
+    text = said(lambda f: gd.expect(f(TABLE, RIGHT), RIGHT**2), factor_too_many, capsys)
+    assert "3 times" in text and "Look at" not in text
+
+
+def test_a_wrong_shape_in_a_later_case_comes_first(capsys):
+    def judge(answer):
+        for v in (RIGHT, RIGHT[:1]):
+            gd.expect(answer(v), v)
+
+    text = said(judge, lambda v: 2 * v.squeeze(), capsys)
+    assert "one number, not an array of shape (1,)" in text and "(v=[1])" in text
+
+
+def test_one_factor_in_the_step_beats_a_varying_one_in_the_result(capsys):
+    def judge(step):
+        for eta in (0.1, 0.3):
+            gd.expect(step(RIGHT, eta), RIGHT - 2 * eta * RIGHT)
+
+    assert "change to theta is 2 times" in said(
+        judge, lambda theta, eta: theta * (1 - 4 * eta), capsys
+    )
+
+
+def test_large_arguments_are_sketched(capsys):
+    def judge(answer):
+        gd.expect(answer(np.ones((4, 4)), {"w": RIGHT}), 1)
+
+    text = said(judge, lambda A, parts: 2, capsys)
+    assert "(A=[[1, 1, 1, 1], ... shape (4, 4)], parts={'w': ...})" in text
+
+
+def test_an_error_outside_the_students_code_shows_no_line(capsys):
+    text = said(lambda f: f(1, 2), abs, capsys)
+    assert "TypeError" in text and "It came from" not in text
+
+
+def test_a_judges_own_assertion_is_the_feedback(capsys):
+    def judge(answer):
+        raise AssertionError(*answer)
+
+    assert said(judge, ["Count again."], capsys) == "Not yet. Count again.\n"
+    assert ANSWER["bare"] in said(judge, [], capsys)

@@ -81,7 +81,7 @@ def difference(cases: list[Expectation]) -> str:
     failed = next(case for case in cases if not case.passed)
     if misshapen := [c for c in cases if c.numbers is None or c.numbers.shape != c.right.shape]:
         failed = misshapen[0]
-    lines = [_shape(failed) if misshapen else _pattern(cases, failed) or ANSWER["differs"]]
+    lines = [_shape(failed) if misshapen else _pattern(cases, failed)]
     if failed.call:
         lines.append(f"  call:  {shown(failed.call)}")
     lines += [
@@ -111,7 +111,7 @@ def _shape(case: Expectation) -> str:
 def _pattern(cases: list[Expectation], failed: Expectation) -> str:
     """Name a pattern in the results, or else in their change to an argument, as in a step."""
     if not all(np.isfinite(case.right).all() for case in cases):
-        return ""
+        return ANSWER["differs"]
     if not np.isfinite(failed.case().yours).all():
         return ANSWER["not_finite"]
     if failed.call and len(cases) > 1 and all(map(_returns_its_arguments, cases)):
@@ -126,12 +126,13 @@ def _pattern(cases: list[Expectation], failed: Expectation) -> str:
     said = ""
     for subject, view in views:
         pattern = find_pattern(view)
-        if sum(len(case.rows) for case in view) == 1 and pattern.kind == "scale":
-            continue  # one number is a multiple of any other
-        if pattern.kind == "order" or pattern.factor is not None or pattern.offset is not None:
-            return describe(pattern, names, subject, "the right one")
-        said = said or describe(pattern, names, subject, "the right one")
-    return said
+        sentence = describe(pattern, names, subject, "the right one")
+        has_number = pattern.factor is not None or pattern.offset is not None
+        if pattern.kind == "order" or (has_number and not pattern.varies):
+            return sentence
+        said = said or sentence
+    several = sum(case.right.size for case in cases) > 1
+    return said or ANSWER["no_pattern" if several else "differs"]
 
 
 def _returns_its_arguments(case: Expectation) -> bool:

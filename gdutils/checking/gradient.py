@@ -60,7 +60,9 @@ def _check(objective: Objective, theta: Array, float32: bool) -> Check:
     comparisons = [Comparison(objective, theta, float32)]
     for point in _points_nearby(objective, comparisons[0]):
         comparisons.append(Comparison(objective, point, float32))
-        if any(c.wrong for c in comparisons) or _all_vouched(comparisons):
+        shows_pattern = sum(row.known for c in comparisons for row in c.rows) > 1
+        enough = shows_pattern if any(c.wrong for c in comparisons) else _all_vouched(comparisons)
+        if enough:
             break
         if comparisons[0].groups and objective.loss_calls > MOST_CALLS / 2:
             break
@@ -77,10 +79,10 @@ def _check(objective: Objective, theta: Array, float32: bool) -> Check:
 
 def _points_nearby(objective: Objective, first: Comparison) -> Iterator[Array]:
     """Yield points that are special in no way: at zeros or ones, wrong formulas can agree."""
-    own = np.abs(first.theta)
-    shift = SHIFT * random_shares(np.random.default_rng(1), own.size)
+    own, random = np.abs(first.theta), np.random.default_rng(1)
     reach = np.maximum(own, first.reach)
     for sizes in (np.where(reach > 0, reach, 1), np.maximum(own, 1)):
+        shift = SHIFT * random_shares(random, own.size)
         moves = [shift * sizes / 10**shrink for shrink in range(MOST_SHRINKS)]
         if (point := _nearby(objective, first, moves)) is not None:
             yield point

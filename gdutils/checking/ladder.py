@@ -60,8 +60,8 @@ class Ladder:
         self._rises: dict[int, tuple[float, float]] = {}  # of the loss: ahead, behind
         self._fits: dict[int, tuple[float, float, float, float]] = {}
         self.size = size or 1.0
-        unnoticed = MARGIN * CLEAR_OF_ROUNDING * EPS * abs(here)
-        if self.size < 1 and max(map(abs, self._rung(0))) <= unnoticed:
+        self._unnoticed = MARGIN * CLEAR_OF_ROUNDING * EPS * abs(here)  # a change in the loss
+        if self.size < 1 and max(map(abs, self._rung(0))) <= self._unnoticed:
             self._rises, self.size = {}, 1.0  # theta is all but 0, so steps of its size do nothing
 
     def _step(self, rung: int) -> float:
@@ -145,7 +145,10 @@ class Ladder:
         return step, value / step, max(misfit, roughness / 2), smallest_change
 
     def _with_doubts(self, best: Slope, slopes: list[Slope], claim: float, slack: Slack) -> Slope:
-        """Widen the error if sound steps of another length contradict `best` and back `claim`."""
+        """Widen the error where `best` may mislead, as when other sound steps back `claim`."""
+        if all(abs(rise) <= self._unnoticed for rises in self._rises.values() for rise in rises):
+            # A term such as a sine may lie under the rounding, and long steps average it out.
+            return best._replace(error=max(best.error, self._unnoticed))
         if best.value == 0 and (moving := [s for s in slopes if s.value and s.step > best.step]):
             best = _best(moving)
         for rival in slopes:

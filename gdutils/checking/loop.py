@@ -178,15 +178,20 @@ def _fault(loop: Callable[..., Any], trial: Trial) -> Check | None:
             return wrong("count", taken=counted(taken, "step"))
     if on_path:
         return wrong("other", "recorded", **ends)
-    return _first_wrong_step(loop, trial, run, right)
+    check = _first_wrong_step(loop, trial, run, right)
+    return wrong("other", "ends", **ends) if check is None else check
 
 
-def _first_wrong_step(loop: Callable[..., Any], trial: Trial, run: Watched, right: Array) -> Check:
+def _first_wrong_step(
+    loop: Callable[..., Any], trial: Trial, run: Watched, right: Array
+) -> Check | None:
     """Find the first theta that is off the path, by asking the loop for fewer steps."""
     step = 1
     for count in range(1, trial.n_iters + 1):
         shorter = Watched(loop, trial.start, trial.eta, count).thetas
-        theta = np.atleast_2d(np.asarray(run.thetas if shorter is None else shorter))[-1]
+        if shorter is None:
+            return None
+        theta = np.atleast_2d(shorter)[-1]
         # The loop may miscount too, so its own results tell which step comes next.
         if not (known := [k for k in range(trial.n_iters) if _same(theta, right[k])]):
             break

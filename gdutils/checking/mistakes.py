@@ -27,6 +27,11 @@ class Row(NamedTuple):
         return self.allowance < TIGHT * abs(self.right)
 
     @property
+    def known(self) -> bool:
+        """Whether the right value's sign and size are known."""
+        return self.allowance < ROUGH * abs(self.right)
+
+    @property
     def wrong(self) -> bool:
         if math.isfinite(self.yours):
             return abs(self.yours - self.right) > self.allowance
@@ -75,26 +80,25 @@ def find_pattern(cases: Sequence[Case]) -> Pattern:
         factors = [_common_factor(case.rows) for case in faulty]
         if all(factors):
             return Pattern("other", factor=factors[0], varies=True)
-    # One number is a multiple of any other, so alone it shows only a zero or a flipped sign.
-    factor = _common_factor(wrong_rows)
-    if len(wrong_rows) == 1 and factor and not math.isclose(factor, -1, rel_tol=TIGHT):
-        factor = None
     mostly_right = len(wrong) <= singles / 2
     return Pattern(
         "component" if mostly_right else "other",
         wrong if len(wrong) < singles else (),
-        factor,
+        _common_factor(wrong_rows),
         _common_offset(wrong_rows),
     )
 
 
 def _common_factor(rows: Sequence[Row]) -> float | None:
     """Return c, other than 1, if yours = c * right in all the rows."""
-    known = [row for row in rows if row.allowance < ROUGH * abs(row.right)]
+    known = [row for row in rows if row.known]
     if not known:
         return None
     sharpest = min(known, key=lambda row: row.allowance / abs(row.right))
     factor = sharpest.yours / sharpest.right
+    # One number is a multiple of any other, so alone it shows only a zero or a flipped sign.
+    if len(known) == 1 and factor and not math.isclose(factor, -1, rel_tol=TIGHT):
+        return None
     doubt = sharpest.allowance / abs(sharpest.right)
     for row in rows:
         allowance = max(1, abs(factor)) * (row.allowance + doubt * abs(row.right))

@@ -60,6 +60,8 @@ LOOP = {
     "gradient. Use the eta that is given, once, with no other factor.",
     "recorded": "Your loop asks for the gradient at all the right places, so its steps are right. "
     "But it returns {result}, not {right}. Does it keep and return theta itself?",
+    "ends": "With n_iters = {n_iters}, your loop ends at {result}, not {right}. It gives no result "
+    "for fewer steps, so the first wrong step cannot be shown.",
     "stale": "This step uses the gradient at {asked}, where theta no longer is. Ask for the "
     "gradient inside the loop, at the current theta.",
     "not_kept": "The new theta is lost: the gradient is asked for at the start every time. "
@@ -104,7 +106,8 @@ ANSWER = {
     "reduce": "Its {reduce} along axis {axis} would be right: combine the samples.",
     "not_finite": "Your result holds NaN or infinity: look for 0/0, log(0) or a negative root.",
     "unchanged": "You return what you were given, unchanged. Return the new values.",
-    "differs": "Your result differs from the right one, by no single factor or offset.",
+    "differs": "Your result differs from the right one.",
+    "no_pattern": "Your result differs from the right one, by no single factor or offset.",
     "bare": "Your answer failed one of the tests.",
 }
 

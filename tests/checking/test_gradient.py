@@ -384,3 +384,68 @@ def test_where_a_run_ends_next_to_zero_and_the_loss_has_lost_its_digits(loss, gr
 
 def test_a_slip_that_shows_only_in_tiny_units_is_still_caught():
     assert gd.check_gradient(lambda t: (t - 5e-9) ** 2, lambda t: 2 * t, 2e-9).verdict == "wrong"
+
+
+@pytest.mark.parametrize("weight", [1e12, 1e13, 1e14, 1e15])
+@pytest.mark.parametrize(
+    ("term", "slope"), [(np.sin, np.cos), (np.tanh, lambda t: 1 / np.cosh(t) ** 2)]
+)
+def test_a_term_under_the_rounding_of_the_loss_is_no_mistake(weight, term, slope):
+    for theta in np.random.default_rng(0).uniform(0.5, [9, 2], (10, 2)):
+        check = gd.check_gradient(
+            lambda t: weight * t[0] ** 2 + term(t[1]),
+            lambda t: [2 * weight * t[0], slope(t[1])],
+            theta,
+        )
+        assert check.verdict == "unsure" and "doubt about theta[1] to" in check.reason
+
+
+@pytest.mark.parametrize(
+    ("loss", "gradient", "theta", "words"),
+    [
+        (lambda t: max(t, 0) + t**2, lambda t: (t > 0) + 2 * t, 0, "is 0 on the left and 1 on the"),
+        (lambda t: (t - 3) ** 2, lambda t: t - 3, 3, "Yours is 0.5 times"),
+        (lambda t: (t - 3) ** 4, lambda t: t - 3, 3, "by no single factor"),
+        (lambda t: abs(t) + t**2, lambda t: 2 * t, 0, "Look for a term that is extra or left out"),
+        (lambda t: np.abs(t).sum(), np.sign, [1, 0, 2], "a kink here in theta[1]"),
+        (lambda t: np.abs(t).sum(), np.sign, np.arange(150) % 3 // 2, "a kink here, so"),
+        (lambda t: t @ t / 2, lambda t: t * (t @ t), [1, 2], "5 times the true gradient here, but"),
+    ],
+)
+def test_the_reason_gives_what_was_measured(loss, gradient, theta, words):
+    assert words in gd.check_gradient(loss, gradient, theta).reason
+
+
+def test_the_table_shows_no_noise_and_hides_no_difference():
+    at_the_bottom = gd.check_gradient(np.cos, lambda t: 1 - np.sin(t), np.pi)
+    assert at_the_bottom.table[1] == ["theta", "1", "0"]
+    assert gd.check_gradient(np.square, lambda t: 2.00002 * t, 1).table[1][1:] == ["2.00002", "2"]
+
+
+def test_the_coverage_counts_what_was_compared():
+    assert gd.check_gradient(np.sin, np.sin, 1).coverage == (
+        "Covered: the one slope, at theta and at a point nearby."
+    )
+
+
+def test_a_right_gradient_is_called_only_a_few_times():
+    gradient = gd.Counted(slopes)
+    assert gd.check_gradient(mse, gradient, POINT) and gradient.calls <= 5
+
+
+def test_a_slight_slip_in_a_backward_pass_is_caught():
+    cache = {}
+
+    def forward(theta):
+        cache["residuals"] = X @ theta - Y
+        return np.mean(cache["residuals"] ** 2)
+
+    check = gd.check_gradient(forward, lambda theta: 2 * cache["residuals"] @ X / 99, POINT)
+    assert check.mistake == "scale" and "1.01 times" in check.reason
+
+
+def test_a_large_noisy_model_stays_within_its_calls():
+    loss, gradient, theta = relu_network(np.random.default_rng(0), inputs=49, units=40)
+    coarse = gd.Counted(lambda t: round(loss(t), 3))
+    assert not gd.check_gradient(coarse, lambda t: 3 * gradient(t), theta / 100)
+    assert coarse.calls < 5000

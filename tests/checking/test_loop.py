@@ -80,3 +80,32 @@ def test_a_generators_optional_argument_is_the_count_only_if_it_says_so():
             yield theta
 
     assert gd.check_descent(with_beta) and gd.check_descent(with_count)
+
+
+def test_theta_may_come_with_other_results():
+    assert gd.check_descent(lambda *arguments: ("done", right(*arguments)[-1], [0.5, 0.25]))
+
+
+def test_a_loop_that_steps_for_ever_has_a_wrong_count():
+    def never_stops(gradient, theta, eta, n_iters):
+        while True:
+            theta = theta - eta * gradient(theta)
+
+    assert gd.check_descent(never_stops).mistake == "count"
+
+
+def test_right_steps_that_end_in_returning_the_start():
+    check = gd.check_descent(lambda *arguments: right(*arguments)[0])
+    assert check.mistake == "not_kept" and "its steps are right" in check.reason
+
+
+def test_no_step_is_shown_where_the_loop_refuses_a_smaller_count():
+    def reports_in_quarters(gradient, theta, eta, n_iters):
+        for step in range(n_iters):
+            theta = theta + eta * gradient(theta)
+            if step % (n_iters // 4) == 0:
+                print(theta)
+        return theta
+
+    check = gd.check_descent(reports_in_quarters)
+    assert check.verdict == "wrong" and not check.table and "cannot be shown" in check.reason

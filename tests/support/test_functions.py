@@ -1,5 +1,6 @@
 """Losses and parameters in the forms that students give them."""
 
+import math
 from collections import namedtuple
 
 import numpy as np
@@ -75,3 +76,16 @@ def test_more_arguments_get_the_lambda_to_write(cost, theta, use):
         use(cost, np.sin)
     loss = eval(str(error.value).splitlines()[-1].strip())
     assert gd.Problem(loss, np.sin).loss(theta) == 0
+
+
+def test_a_pair_in_the_wrong_order():
+    def both(theta):
+        return 2 * theta, theta @ theta
+
+    with pytest.raises(ValueError, match="Return the loss first"):
+        gd.check_gradient(both, both, [1, 2])
+
+
+def test_a_gradient_of_several_numbers_may_leave_the_math_modules_domain():
+    problem = gd.Problem(lambda t: t @ t, lambda t: 2 * t + 0 * math.sqrt(t[0] - 0.5))
+    assert "the gradient was not finite" in gd.descend(problem, [1, 1], 0.4, 9).headline
