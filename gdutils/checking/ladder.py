@@ -149,11 +149,11 @@ class Ladder:
         if all(abs(rise) <= self._unnoticed for rises in self._rises.values() for rise in rises):
             # A term such as a sine may lie under the rounding, and long steps average it out.
             return best._replace(error=max(best.error, self._unnoticed))
-        if best.value == 0 and (moving := [s for s in slopes if s.value and s.step > best.step]):
+        if best.value == 0 and (moving := [s for s in slopes if s.step > best.step]):
             best = _best(moving)
         for rival in slopes:
             longer, gap = rival.step > best.step, abs(rival.value - best.value)
-            precise = rival.is_known_to(ROUGH if longer else SOUND)
+            precise = rival.is_known_to(SOUND)
             # Steps within a tiny theta may be lost in a sum such as 1 + theta.
             beyond_tiny_theta = self.size < min(FIRST_STEP, rival.step)
             sound = precise or (longer and (self._is_rounding(rival) or beyond_tiny_theta))

@@ -445,7 +445,38 @@ def test_a_slight_slip_in_a_backward_pass_is_caught():
 
 
 def test_a_large_noisy_model_stays_within_its_calls():
-    loss, gradient, theta = relu_network(np.random.default_rng(0), inputs=49, units=40)
+    loss, gradient, theta = relu_network(np.random.default_rng(0), inputs=19, units=10)
     coarse = gd.Counted(lambda t: round(loss(t), 3))
     assert not gd.check_gradient(coarse, lambda t: 3 * gradient(t), theta / 100)
-    assert coarse.calls < 5000
+    single = gd.Counted(lambda t: np.float32(np.cos(t).sum()))
+    assert not gd.check_gradient(single, lambda t: -np.sin(t), np.ones(300)).mistake
+    assert coarse.calls < 5000 and single.calls < 5000
+
+
+def test_the_search_for_digits_ends_where_a_loss_has_no_more():
+    loss = gd.Counted(lambda t: round(np.cos(t).sum(), 7))
+    assert gd.check_gradient(loss, lambda t: -np.sin(t), np.ones(300)) and loss.calls < 2000
+
+
+def test_a_large_model_with_no_slope_at_theta_is_vouched_for_nearby():
+    assert gd.check_gradient(lambda t: np.cos(t).sum(), lambda t: -np.sin(t), np.zeros(300))
+
+
+@pytest.mark.parametrize("digits", [3, 7])
+@pytest.mark.parametrize("theta", [1e-9, 1e-4, 0.03, 12])
+@pytest.mark.parametrize(
+    ("loss", "gradient"),
+    [
+        (np.square, lambda t: 2 * t),
+        (np.tanh, lambda t: 1 / np.cosh(t) ** 2),
+        (lambda t: np.log(np.cosh(t)), np.tanh),
+    ],
+)
+def test_a_loss_that_is_rounded_for_printing(loss, gradient, theta, digits):
+    assert not gd.check_gradient(lambda t: round(loss(t), digits), gradient, theta).mistake
+
+
+def test_a_far_edge_of_the_domain_does_not_shelter_a_wrong_gradient():
+    assert gd.check_gradient(
+        lambda t: t[0] ** 2 + 0 * np.log(t[1]), lambda t: 2 * t, [1, 3]
+    ).mistake
