@@ -119,7 +119,7 @@ def test_half_finished_is_not_attempted(answer, capsys):
 
 def test_a_right_answer_is_true_and_shows_nothing_more(capsys):
     mark = gd.exercise(judge_step)(lambda theta, eta: theta - 2 * eta * theta)
-    assert mark and DisplayFormatter().format(mark) == ({}, {})
+    assert repr(mark) == "<right>" and mark and DisplayFormatter().format(mark) == ({}, {})
     assert capsys.readouterr().out == "Right.\n"
 
 
@@ -283,6 +283,10 @@ def factor_too_many(A, v):
     return v * v * 3
 
 
+def power_for_product(A, v):
+    return A / v**2
+
+
 def needless_transpose(A, v):
     return A.T + 1
 
@@ -304,6 +308,7 @@ def worked_out_once(A, v):
         (no_axis, [2, 3.5, 2], "`A.mean(axis=0)`"),
         (swapped, TABLE @ RIGHT, "`np.dot(A, v)`"),
         (factor_too_many, RIGHT**2, "What would `v * v` do?"),
+        (power_for_product, TABLE / (2 * RIGHT), "`v ** 2`. What would `v * 2` do?"),
         (needless_transpose, TABLE + 1, "`A.T`. What would `A` do?"),
         (worked_out_once, np.prod(1 - 2 * RIGHT), "`slope = 2 * theta` belong inside the loop"),
         (lambda A, v: [1, v], [1, 2], "Item 1 of your result"),

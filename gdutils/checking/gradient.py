@@ -136,7 +136,8 @@ def _randomness(objective: Objective, theta: Array, loss: float, yours: Array) -
         return Check("unsure", None, GRADIENT["random_loss"])
     if np.allclose(gradients, yours, rtol=SAME, atol=0, equal_nan=True):
         return None
-    if np.allclose(np.diff(gradients, axis=0), yours, rtol=SHARP, atol=0):
+    growth = np.diff(gradients, axis=0)
+    if growth.any() and np.allclose(growth, growth[0], rtol=SHARP, atol=0):
         return Check("wrong", "other", GRADIENT["growing_gradient"])
     return Check("unsure", None, GRADIENT["random_gradient"])
 

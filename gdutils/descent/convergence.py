@@ -93,9 +93,7 @@ class Descent:
         return step if rest and (self._settled or not self._flies_past(rest)) else math.inf
 
     def _flies_past(self, rest: Rest) -> bool:
-        """Tell whether the last step came from afar. Only plain steps are then sure to stay."""
-        if self.setup.plain:
-            return False
+        """Tell whether the last step came from afar, so that momentum may carry it on."""
         before = self.history.thetas(max(self.history.taken - 1, 0))[-1]
         return bool(rest.bowl.error(before, self.setup.start) > NEAR)
 

@@ -84,11 +84,14 @@ class Setup:
         """Tell whether the student's functions have been edited since they made this run."""
         if self.by_formula:
             return False
-        taken = thetas[:0] if self.plain else thetas[1 : SAMPLE_STEPS + 1]
+        taken = thetas[:0] if self.plain else thetas[1 : SAMPLE_STEPS + 1]  # ours cannot change
 
         def sample() -> list[bytes]:
-            answers = self._take_sample()
-            return [*answers, np.array(list(islice(self.walk(eta), len(taken)))).tobytes()]
+            answers, retaken = self._take_sample(), []
+            for theta in islice(self.walk(eta), len(taken)):
+                retaken.append(theta)
+                self.objective.probe_loss(theta)  # as in the run: the gradient may reuse its work
+            return [*answers, np.array(retaken).tobytes()]
 
         before, now = [*self._sample, taken.tobytes()], sample()
         if now == before:

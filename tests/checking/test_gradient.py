@@ -299,8 +299,9 @@ def test_a_factor_is_given_and_no_count_is_invented(loss, gradient, factor):
 
 def test_a_buffer_that_is_never_zeroed():
     buffer = np.zeros(3)
-    check = gd.check_gradient(mse, lambda t: np.add(buffer, slopes(t), out=buffer), POINT)
-    assert check.verdict == "wrong" and "changes from call to call" in check.reason
+    for _ in range(2):  # the second check finds the buffer full
+        check = gd.check_gradient(mse, lambda t: np.add(buffer, slopes(t), out=buffer), POINT)
+        assert check.verdict == "wrong" and "changes from call to call" in check.reason
 
 
 @pytest.mark.parametrize("rows", [1000, 100_000])

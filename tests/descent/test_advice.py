@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import gdutils as gd
+from gdutils.descent.newton import falls_for_ever
+from gdutils.descent.trials import plain_steps
 from gdutils.support.text import literal
 from tests.checking.unseen_cases import relu_network
 from tests.descent.run_cases import adam, cases, logistic, squares
@@ -135,6 +137,7 @@ def test_a_gradient_that_is_not_finite():
 def test_a_loss_with_no_bottom():
     run = gd.descend(gd.Problem(lambda t: -(t**2), lambda t: -2 * t), 1, 1, 1000)
     assert run.status == "diverged" and "no minimum" in run.explanation
+    assert "Check the sign of the loss" in run.explanation
 
 
 def test_a_students_own_error_is_not_hidden():
@@ -157,7 +160,9 @@ def test_methods_get_advice_too(base):
     run = gd.descend(base, [0, 0], 0.1, 5000, method=doubled)
     assert (run.status, troubles(run)) == ("diverged", {"too large"})
     assert follow(run, base, [0, 0], method=doubled).status == "converged"
-    assert "stopped yielding" in gd.descend(base, [0, 0], 0.1, 9, method=brief).explanation
+    for eta in (0.1, 1e-3):
+        run = gd.descend(base, [0, 0], eta, 9, method=brief)
+        assert "stopped yielding. Loop with `while True`" in run.explanation and run.retry is None
 
 
 def test_a_standardised_run_gives_original_units(base):
@@ -388,6 +393,8 @@ def test_a_backward_pass_may_reuse_the_forward_pass(base):
     run = gd.descend(problem, [0, 0], 0.1, 2000)
     assert run.status == "converged" and gd.check_gradient(*problem.functions, [2, 3])
     assert np.allclose(run.thetas[:500], gd.descend(base, [0, 0], 0.1, 499).thetas)
+    for method in (gd.steps, momentum):
+        assert gd.descend(problem, [0, 0], 0.1, 9, method=method).cause == "too_few_steps"
 
 
 def test_a_large_network_gets_no_cause():
@@ -516,6 +523,7 @@ def test_a_loss_that_falls_to_the_edge_of_its_domain_blames_no_method(method):
     problem = gd.Problem(np.sqrt, lambda t: 0.5 / np.sqrt(t))
     causes = [gd.descend(problem, 4, eta, 60, method=method).cause for eta in (0.01, 0.6)]
     assert causes == ["unknown", "not_finite"]
+    assert gd.descend(problem, 4, 0.6, 60).explanation.endswith("there. Try another start.")
 
 
 def test_an_overflow_in_two_steps_is_not_a_domain_error():
@@ -546,3 +554,67 @@ def decorated_gradient(t):
 def test_a_decorated_gradient_is_not_called_redefined():
     run = gd.descend(gd.Problem(np.square, decorated_gradient), 1, 0.1, 5)
     assert run.cause == "wrong_gradient" and "redefined" not in run.explanation
+
+
+def test_an_inner_function_is_not_called_redefined():
+    def own(t):  # another function of this name stands outside
+        return -2 * t
+
+    assert "redefined" not in gd.descend(gd.Problem(np.square, own), 1, 0.1, 5).explanation
+
+
+def test_a_run_that_is_nearly_there_keeps_its_small_rate(base):
+    run = gd.descend(base, [0, 0], 0.005, 5000)
+    assert (run.cause, run.retry["eta"]) == ("too_few_steps", 0.005)
+
+
+def test_your_own_bowl_gets_the_same_best_rate_as_the_formula(base):
+    assert gd.descend(own(base), [0, 0], 1e-4, 9).retry["eta"] == 0.16
+
+
+@pytest.mark.parametrize("n_iters", [2, 3, 4, 5])
+def test_a_run_that_has_blown_up_is_in_no_valley(n_iters):
+    run = descend_on("two_wells", 1, n_iters)
+    assert run.status == "diverged" and not run.advice.elsewhere
+
+
+def test_tiny_parameters_among_many_are_not_taken_for_zeros():
+    weights, best = np.linspace(1, 30, 200), np.r_[1e-8, np.full(199, 3e-3)]
+    problem = gd.Problem(lambda t: weights @ (t - best) ** 2, lambda t: 2 * weights * (t - best))
+    run = gd.descend(problem, np.ones(200), 0.02, 2000)
+    assert run.status == "converged" and run.theta == pytest.approx(best, rel=1e-5, abs=0)
+
+
+def test_a_slope_that_fades_into_rounding_has_no_end():
+    problem = gd.Problem(lambda t: np.logaddexp(0, -t), lambda t: 1 / (1 + np.exp(-t)) - 1)
+    objective, start = problem.prepare(0)
+    assert falls_for_ever(objective, start, start + 19)  # the slope is exactly 0 from 37 on
+
+
+def test_a_gradient_that_is_never_zeroed_is_named_in_a_run():
+    buffer = np.zeros(2)
+    problem = gd.Problem(lambda t: t @ t, lambda t: np.add(buffer, 2 * t, out=buffer))
+    run = gd.descend(problem, [1, 2], 0.1, 50)
+    assert run.cause == "wrong_gradient" and "never set back to zero" in run.explanation
+
+
+def test_no_count_of_steps_is_enough_at_the_limit():
+    assert plain_steps(np.array([2.0, 0.5]), error=1) == math.inf
+
+
+def test_a_rate_that_falls_well_and_then_breaks_is_not_advised():
+    problem = gd.Problem(lambda t: t**1.5 + t, lambda t: 1.5 * t**0.5 + 1)
+    assert gd.descend(problem, 100, 1e-4, 20).retry is None  # every good rate leaves the domain
+
+
+def test_a_method_whose_own_step_is_not_finite_is_told_from_a_gradient(base):
+    def normalised(gradient, theta, eta):
+        yield theta - eta * gradient(theta) / 0
+
+    assert "the next step was not" in gd.descend(base, [0, 0], 0.1, 5, method=normalised).headline
+
+
+def test_the_edges_of_a_printed_run(base):
+    assert gd.descend(base, [1, 2], 0.1, 5).headline == "Converged after 0 steps."
+    wide = gd.descend(gd.Problem(lambda t: t @ t, lambda t: 2 * t), np.ones(23), 0.5, 5)
+    assert str(wide).endswith("and 3 more in run.theta")

@@ -13,6 +13,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gdutils as gd
+from gdutils.descent.history import History
+from gdutils.descent.setup import Setup
 from gdutils.support import progress
 
 
@@ -222,7 +224,8 @@ def test_long_work_shows_progress_and_short_work_does_not(monkeypatch, capsys):
     monkeypatch.setattr(progress, "PATIENCE", 1e9)
     assert work() == ""
     monkeypatch.setattr(progress, "PATIENCE", -1)
-    assert "1 of 2" in work()
+    lines = work()
+    assert "1 of 2" in lines and lines.endswith("  \r")  # and then it is wiped
 
 
 def test_importing_is_light():
@@ -235,3 +238,21 @@ def test_time_calls_takes_turns():
     seconds = gd.time_calls(lambda: order.append("a"), lambda: order.append("b"), repeats=2)
     assert order == ["a", "b", "a", "b"]
     assert seconds.shape == (2, 2) and (seconds >= 0).all()
+
+
+def test_a_method_gets_its_rates_in_the_shape_of_theta():
+    problem = gd.Problem(lambda t: np.sum(t**2), lambda t: 2 * t)
+    eta = np.array([[0.1, 0.2], [0.3, 0.4]])
+    run = gd.descend(problem, np.ones((2, 2)), eta, 1, method=lambda *given: gd.steps(*given))
+    assert_allclose(run.theta, 1 - 2 * eta)
+
+
+def test_a_method_that_has_raised_does_not_later_seem_to_have_ended(base):
+    def brittle(gradient, theta, eta):
+        yield theta
+        raise RuntimeError("my own fault")
+
+    history = History(Setup(base, [0, 0], 0.1, brittle), np.array(0.1), 5)
+    for _ in range(2):
+        with pytest.raises(RuntimeError, match="my own fault"):
+            history.extend(5)

@@ -148,3 +148,56 @@ def test_a_model_too_large_for_trials_is_given_no_cause(eta, words):
 
 def test_a_rate_that_lands_at_once_is_advised():
     assert gd.descend(BOWL, 0, 0.001, 5).retry == {"eta": 0.5, "n_iters": 1}
+
+
+LINE = gd.LeastSquares([1, 2, 3], [3, 5, 7])
+CURVE = gd.LeastSquares.polynomial(*gd.quadratic_data())
+COPIES = gd.LeastSquares([[1, 2], [2, 4], [3, 6], [5, 10]], [3, 5, 7, 11])
+TWINS = gd.LeastSquares([[-1, -1], [0, 1e-4], [1, 1], [2, 2]], [1, 3, 2, 5])
+
+
+@pytest.mark.parametrize(
+    ("problem", "eta", "words"),
+    [
+        (LINE, 0.1, "steps. Theta matches the exact solution to at least 4 digits."),
+        (LINE, 0.5, "eta is too large. The largest stable eta is just under 0.1803."),
+        (LINE, [0.01, 0.5], "With the other rates as they are, the largest stable eta"),
+        (COPIES, 0.02, "one of many, since some columns follow from the others"),
+        (CURVE, 1, "A safe eta is 0.000087. Try problem.standardized()"),
+        (CURVE, 1e-6, "As they are, it takes up to 1,000,000 steps at eta = 0.000087."),
+        (gd.LeastSquares([20, 30, 40], [3, 5, 8]), 9e-4, "it takes up to 200,000 steps. Try"),
+        (CURVE, 4e-5, "The features are badly scaled"),
+    ],
+)
+def test_what_is_said_of_least_squares(problem, eta, words):
+    assert words in gd.descend(problem, np.ones(len(problem.names)), eta, 5000).explanation
+
+
+def test_a_loss_of_your_own_is_not_said_to_have_features():
+    for problem, words in ((CURVE, "parameters are badly scaled"), (TWINS, "valley is narrow")):
+        run = gd.descend(gd.Problem(*problem.functions), np.ones(3), 4e-5, 100)
+        assert words in run.explanation
+
+
+def test_a_wrong_gradient_that_has_stopped_on_a_slope():
+    run = gd.descend(gd.Problem(np.cos, np.sin), 1, 0.5, 500)
+    assert "The loss is lower close by, yet your steps have stopped" in run.explanation
+
+
+def test_a_run_that_needs_more_steps_than_can_be_kept(monkeypatch):
+    monkeypatch.setattr("gdutils.descent.setup.MOST_NUMBERS", 4 * 300)
+    run = gd.descend(LINE, [0, 0], 0.1, 50)
+    assert run.explanation.endswith("It needs over 300 steps. To go on, descend from run.theta.")
+
+
+def test_a_negated_gradient_is_said_to_point_uphill():
+    run = gd.descend(gd.Problem(np.square, lambda t: -2 * t), 1, 0.1, 5)
+    assert "Your steps point uphill" in run.explanation
+
+
+def test_a_run_that_only_needs_to_go_on_is_not_called_a_mystery():
+    case = CASES["absolute"]
+    problem = gd.Problem(case.loss, case.gradient)
+    eta = gd.descend(problem, case.start, 0.001, 20).retry["eta"]
+    run = gd.descend(problem, case.start, eta, 20)
+    assert run.cause == "unknown" and "No cause" not in run.explanation

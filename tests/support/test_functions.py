@@ -2,6 +2,7 @@
 
 import math
 from collections import namedtuple
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -89,3 +90,14 @@ def test_a_pair_in_the_wrong_order():
 def test_a_gradient_of_several_numbers_may_leave_the_math_modules_domain():
     problem = gd.Problem(lambda t: t @ t, lambda t: 2 * t + 0 * math.sqrt(t[0] - 0.5))
     assert "the gradient was not finite" in gd.descend(problem, [1, 1], 0.4, 9).headline
+
+
+def test_any_mapping_serves_as_a_dict_unless_it_is_empty():
+    problem = gd.Problem(lambda t: t["w"] ** 2, lambda t: {"w": 2 * t["w"]})
+    assert problem.gradient(MappingProxyType({"w": 3})) == {"w": 6}
+    with pytest.raises(ValueError, match="theta is empty"):
+        problem.loss({})
+
+
+def test_a_complex_root_is_outside_the_domain():
+    assert math.isnan(gd.Problem(lambda t: float(t) ** 0.5, np.sign).loss(-4))

@@ -138,3 +138,17 @@ def test_points_that_mark_thousands_are_not_called_commas():
         gd.LeastSquares(df["x"], df["y"])
     problem = follow(df, lambda df: gd.LeastSquares(df["x"], df["y"]))
     assert problem.solution[1] == pytest.approx(1e-6)
+
+
+def test_a_sum_in_one_column_alone_is_a_coincidence():
+    assert gd.LeastSquares([1, 2, 4, 7], [3, 5, 9, 15]).names == ["intercept", "x"]
+
+
+def test_a_date_that_cannot_be_read_becomes_a_missing_value():
+    with pytest.raises(ValueError, match="missing .* in row 1"):
+        follow(pd.DataFrame({"x": ["2020-03-01", "unknown", "2020-03-04"], "y": [1, 2, 4]}))
+
+
+def test_the_cure_for_a_plain_list_names_the_list():
+    with pytest.raises(ValueError, match=r"y = pd\.Series\(y\)\.map"):
+        gd.LeastSquares([1, 2, 3], ["no", "yes", "no"])
