@@ -99,7 +99,8 @@ def test_a_leftover_variable_is_named(capsys):
     )
     in_a_list = said(judge, lambda new_x: [r for _ in range(3)], capsys)
     assert "it reads r from other cells" in in_a_list
-    assert "calls nine, which reads the x" in said(judge, lambda x: x + nine(), capsys)
+    through_a_helper = said(judge, lambda x: x + nine(), capsys)
+    assert "calls nine, which reads the x" in through_a_helper
     assert "never uses its argument new_x" in said(judge, lambda new_x: r + 1, capsys)
 
 
@@ -203,6 +204,14 @@ def test_an_edit_that_makes_a_loop_endless_is_abandoned(capsys):
     )
 
 
+def test_only_the_edited_lines_count_towards_endless(capsys):
+    def judge(answer):
+        sum(1 for _ in range(60_000))
+        gd.expect(answer(TABLE, RIGHT), TABLE + 1)
+
+    assert "What would `A` do?" in said(judge, needless_transpose, capsys)
+
+
 def test_a_result_that_is_not_a_number():
     with pytest.raises(AssertionError, match="NaN"):
         gd.expect([np.nan, 1], [0, 1])
@@ -254,7 +263,7 @@ def test_one_wrong_number_is_not_called_a_multiple():
     for got, right in ((7, 3), (-7, 3), ([1, 7, 5], [1, 3, 5]), ([5, np.inf], [1, np.inf])):
         with pytest.raises(AssertionError) as feedback:
             gd.expect(got, right)
-        assert "times" not in str(feedback.value) and "factor" not in str(feedback.value)
+        assert not any(word in str(feedback.value) for word in ("times", "factor", "NaN"))
     with pytest.raises(AssertionError, match="opposite sign"):
         gd.expect(-3, 3)
 

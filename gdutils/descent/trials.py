@@ -117,10 +117,9 @@ class Race:
                 rate = ranked.pop(0)
                 if (yield from self._works(rate, length, must_settle=False)):
                     runners.append(rate)
-            reserves = ranked if length > FIRST_LENGTH else []  # which have passed an earlier round
-            ranked = sorted(runners, key=self._score) + reserves
             if not runners:
                 return Findings(tried=not ranked, minimum=self._minimum)
+            ranked = sorted(runners, key=self._score)
             if self._trials[ranked[0]].arrival() < math.inf:
                 break
         plan, minimum = self._plan(ranked[0])

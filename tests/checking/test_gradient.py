@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gdutils as gd
+from gdutils.checking.mistakes import Pattern, case_of, find_pattern
 from tests.checking.gradient_cases import cases
 from tests.checking.unseen_cases import BUILDERS, relu_network, single_precision_data, spoiled
 
@@ -481,3 +482,7 @@ def test_a_far_edge_of_the_domain_does_not_shelter_a_wrong_gradient():
     assert gd.check_gradient(
         lambda t: t[0] ** 2 + 0 * np.log(t[1]), lambda t: 2 * t, [1, 3]
     ).mistake
+
+
+def test_numbers_that_agree_show_no_pattern():
+    assert find_pattern([case_of(POINT, POINT, 1e-9)]) == Pattern("other")

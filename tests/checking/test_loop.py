@@ -37,7 +37,8 @@ def right(gradient, theta, eta, n_iters):
     ],
 )
 def test_a_fault_outside_the_step_is_described(loop, words):
-    assert words in gd.check_descent(loop).reason
+    # Later lines may quote the loop's source, and with it the words.
+    assert words in gd.check_descent(loop).reason.splitlines()[0]
 
 
 def test_the_first_wrong_step_stands_beside_the_right_one():

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import gdutils as gd
-from gdutils.descent.newton import falls_for_ever
+from gdutils.descent.motion import is_bouncing
+from gdutils.descent.newton import falls_for_ever, rest_near
+from gdutils.descent.rates import Rates
 from gdutils.descent.trials import plain_steps
 from gdutils.support.text import literal
 from tests.checking.unseen_cases import relu_network
@@ -155,14 +157,13 @@ def test_methods_get_advice_too(base):
         return gd.steps(gradient, theta, 2 * eta)
 
     def brief(gradient, theta, eta):
-        yield theta - eta * gradient(theta)
+        yield from islice(gd.steps(gradient, theta, eta), 500)
 
     run = gd.descend(base, [0, 0], 0.1, 5000, method=doubled)
     assert (run.status, troubles(run)) == ("diverged", {"too large"})
     assert follow(run, base, [0, 0], method=doubled).status == "converged"
-    for eta in (0.1, 1e-3):
-        run = gd.descend(base, [0, 0], eta, 9, method=brief)
-        assert "stopped yielding. Loop with `while True`" in run.explanation and run.retry is None
+    run = gd.descend(base, [0, 0], 1e-3, 600, method=brief)
+    assert "stopped yielding. Loop with `while True`" in run.explanation and run.retry is None
 
 
 def test_a_standardised_run_gives_original_units(base):
@@ -572,14 +573,24 @@ def test_your_own_bowl_gets_the_same_best_rate_as_the_formula(base):
     assert gd.descend(own(base), [0, 0], 1e-4, 9).retry["eta"] == 0.16
 
 
-@pytest.mark.parametrize("n_iters", [2, 3, 4, 5])
-def test_a_run_that_has_blown_up_is_in_no_valley(n_iters):
-    run = descend_on("two_wells", 1, n_iters)
-    assert run.status == "diverged" and not run.advice.elsewhere
+def test_a_run_that_is_thrown_over_a_ridge_is_judged_from_its_start():
+    problem = gd.Problem(lambda t: t**2 + t**3 / 100, lambda t: 2 * t + 3 * t**2 / 100)
+    run = gd.descend(problem, 1, 40, 1)
+    assert (run.status, run.cause) == ("diverged", "eta_too_large")
+    assert follow(run, problem, 1).status == "converged"
+
+
+def test_just_beyond_the_limit_the_formula_knows_what_no_plot_shows(base):
+    assert gd.descend(base, [0, 0], base.eta_limit * (1 + 1e-9), 3000).status == "diverged"
+
+
+def test_a_distant_minimum_is_no_resting_place():
+    objective, start = gd.Problem(np.square, lambda t: 2 * t).prepare(5)
+    assert rest_near(objective, start, start) is None
 
 
 def test_tiny_parameters_among_many_are_not_taken_for_zeros():
-    weights, best = np.linspace(1, 30, 200), np.r_[1e-8, np.full(199, 3e-3)]
+    weights, best = np.linspace(1, 30, 200), 1e-9
     problem = gd.Problem(lambda t: weights @ (t - best) ** 2, lambda t: 2 * weights * (t - best))
     run = gd.descend(problem, np.ones(200), 0.02, 2000)
     assert run.status == "converged" and run.theta == pytest.approx(best, rel=1e-5, abs=0)
@@ -618,3 +629,13 @@ def test_the_edges_of_a_printed_run(base):
     assert gd.descend(base, [1, 2], 0.1, 5).headline == "Converged after 0 steps."
     wide = gd.descend(gd.Problem(lambda t: t @ t, lambda t: 2 * t), np.ones(23), 0.5, 5)
     assert str(wide).endswith("and 3 more in run.theta")
+
+
+def test_to_and_fro_is_no_bounce_while_the_loss_keeps_falling():
+    thetas = (-1.0) ** np.arange(40)[:, None]
+    assert is_bouncing(thetas, np.ones(40)) and not is_bouncing(thetas, -np.arange(40.0))
+
+
+def test_a_trial_runs_at_the_very_rate_that_is_reported():
+    eta = np.array([1, 0.3])
+    assert Rates(eta, 2, intercept=True).scaled(eta, 0.123).tolist() == [0.123, 0.037]

@@ -7,6 +7,7 @@ import pytest
 
 import gdutils as gd
 from gdutils.descent.convergence import Descent
+from gdutils.descent.newton import search
 from gdutils.descent.setup import Setup
 from gdutils.descent.stepping import NEGLIGIBLE, Doubling
 from gdutils.support.progress import finish
@@ -32,8 +33,9 @@ def test_a_start_at_the_minimum_costs_little_and_shows_the_loss_no_nan():
     problem = gd.Problem(lambda t: seen.append(t) or t**2, lambda t: 2 * t)
     run = gd.descend(problem, 0, 0.1, 20)
     assert run.status == "converged" and len(seen) < 50
-    finish(run.study.terrain.get())
     assert np.isfinite(seen).all()
+    seen.clear()
+    assert len(finish(search(run.setup.objective, run.setup.start))) == len(seen) == 1
 
 
 def test_a_resting_place_is_not_measured_again_for_the_verdict():

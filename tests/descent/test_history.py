@@ -243,8 +243,9 @@ def test_time_calls_takes_turns():
 def test_a_method_gets_its_rates_in_the_shape_of_theta():
     problem = gd.Problem(lambda t: np.sum(t**2), lambda t: 2 * t)
     eta = np.array([[0.1, 0.2], [0.3, 0.4]])
-    run = gd.descend(problem, np.ones((2, 2)), eta, 1, method=lambda *given: gd.steps(*given))
-    assert_allclose(run.theta, 1 - 2 * eta)
+    for method in (gd.steps, lambda *given: gd.steps(*given)):
+        run = gd.descend(problem, np.ones((2, 2)), eta, 1, method=method)
+        assert_allclose(run.theta, 1 - 2 * eta)
 
 
 def test_a_method_that_has_raised_does_not_later_seem_to_have_ended(base):

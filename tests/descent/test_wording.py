@@ -201,3 +201,9 @@ def test_a_run_that_only_needs_to_go_on_is_not_called_a_mystery():
     eta = gd.descend(problem, case.start, 0.001, 20).retry["eta"]
     run = gd.descend(problem, case.start, eta, 20)
     assert run.cause == "unknown" and "No cause" not in run.explanation
+
+
+def test_the_search_does_not_leap_out_of_the_nearest_valley():
+    case = CASES["frequency"]
+    run = gd.descend(gd.Problem(case.loss, case.gradient), case.start, 0.001, 301)
+    assert run.cause == "eta_too_small" and "another valley" not in run.explanation

@@ -147,7 +147,7 @@ def test_an_integer_beyond_any_float_is_named(base):
     ("X", "words"),
     [
         ([[1, 2], [3, np.nan], [1, 1]], "row 1 (counting from 0), column 1. Drop such rows"),
-        (pd.DataFrame({5: [1, np.nan, 3], 7: 1}), "column 5."),
+        (pd.DataFrame({5: [1, np.nan, 3], 7: 1, 8: 2}), "column 5."),
         (pd.DataFrame({"a": pd.array([1, None, 3], "Int64"), "b": 0.5}), "missing (NaN) in row 1"),
         (["1", "b ", "3"], "holds 'b ' in row 1"),
         (np.ones((3, 2, 2)), "needs one row per sample, but has shape (3, 2, 2)"),

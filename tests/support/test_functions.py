@@ -101,3 +101,10 @@ def test_any_mapping_serves_as_a_dict_unless_it_is_empty():
 
 def test_a_complex_root_is_outside_the_domain():
     assert math.isnan(gd.Problem(lambda t: float(t) ** 0.5, np.sign).loss(-4))
+
+
+def test_a_pair_gives_its_gradient_without_being_asked_for_the_loss():
+    def both(theta):
+        return theta**2, 2 * theta
+
+    assert gd.Problem(both, both).gradient(3) == 6
