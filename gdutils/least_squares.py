@@ -1,5 +1,6 @@
 """The mean squared error of a linear model: the problem whose answers are known exactly."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from gdutils.minimum import Minimum, column_lengths, curvatures_of
 from gdutils.problem import Model, Problem
 from gdutils.support.arrays import EPS, Array, InputError, as_count, as_numbers
-from gdutils.support.functions import Objective
+from gdutils.support.functions import Function, Objective
 from gdutils.support.tables import LARGEST_VALUE, Table, as_column, as_samples
 from gdutils.support.text import SUPERSCRIPTS
 
@@ -17,6 +18,7 @@ NOISE = 10 * EPS  # what a few roundings leave of a true zero
 MOST_NOISE = 1e-9  # of the largest term: however hard the data, a larger term is not taken for 0
 PRINTED_AS_ZERO = 1e-7  # of a coefficient's size, where the exact one is 0: under the last digit
 BLOCK_ROWS = 4096  # so that a block of the data fits in the processor's cache
+BLOCK_SHAPE = 8  # rows for each column, at least: a block must be much taller than the R it joins
 
 
 class LeastSquares(Problem):
@@ -29,28 +31,25 @@ class LeastSquares(Problem):
 
     def __init__(self, X: Any, y: Any, intercept: bool = True) -> None:
         features, target = as_samples(X, y)
-        self.X, self.y = features.values, target.values[:, 0]
+        self.features, self.y = features.values, target.values[:, 0]
         self.intercept = bool(intercept)
-        if intercept:
-            self.X = np.column_stack([np.ones(len(self.y)), self.X])
         # The loss is |R @ theta - z|², and R has at most one row more than theta has numbers.
-        factor = _triangular_factor(self.X, self.y) / np.sqrt(len(self.y))
+        factor = _triangular_factor(self.features, self.y, self.intercept) / np.sqrt(len(self.y))
         self.R, self.z = factor[:, :-1].copy(), factor[:, -1].copy()
         factor[:, -1] = -self.z
         self.residual_matrix = factor
-        self.functions = self._loss, self._gradient
+        # Not methods: a problem that refers to itself keeps its data after it has been dropped.
+        self.functions = partial(_loss, self.R, self.z), partial(_gradient, self.R, self.z)
         self.names = (["intercept"] if intercept else []) + features.names
-        inputs = features._replace(values=self.X[:, self.intercept :])
-        self.model: Model = Model(
-            inputs, target, partial(_predict, self.intercept, 1), takes_many=True
-        )
+        self._convert: Callable[[Array], Array] = np.asarray  # a theta to the data's own units
+        predict = partial(_predict, self.intercept, 1)
+        self.model: Model = Model(features, target, predict, takes_many=True)
 
-    def _loss(self, theta: Array) -> Any:
-        residuals = self.R @ theta - self.z
-        return residuals @ residuals
-
-    def _gradient(self, theta: Array) -> Array:
-        return np.asarray(2 * ((self.R @ theta - self.z) @ self.R))
+    @cached_property
+    def X(self) -> Array:
+        """The features, after a column of ones if there is an intercept."""
+        ones = np.ones((len(self.y), int(self.intercept)))
+        return np.column_stack([ones, self.features])
 
     @classmethod
     def polynomial(cls, x: Any, y: Any, degree: int = 2, intercept: bool = True) -> "LeastSquares":
@@ -77,7 +76,7 @@ class LeastSquares(Problem):
     def _svd(self) -> tuple[Array, Array, Array]:
         # On columns of unit length, so that units cannot decide the rank.
         left, sizes, right = np.linalg.svd(self.R / column_lengths(self.R), full_matrices=False)
-        real = sizes > sizes[0] * NOISE * np.sqrt(max(self.X.shape))
+        real = sizes > sizes[0] * NOISE * np.sqrt(max(len(self.y), len(self.names)))
         return left[:, real], sizes[real], right[real]
 
     @property
@@ -111,7 +110,8 @@ class LeastSquares(Problem):
         noise = min(NOISE * sizes.max(initial=1) / sizes.min(initial=1), MOST_NOISE)
         theta = np.where(terms > noise * max(terms.max(), np.linalg.norm(self.z)), solution, 0)
         curved_axes = axes if self.rank < len(theta) else None
-        return Minimum(theta, float(self._loss(solution)), self.R, self.rank, curved_axes)
+        least = float(_loss(self.R, self.z, solution))
+        return Minimum(theta, least, self.R, self.rank, curved_axes)
 
     @property
     def labels(self) -> list[str]:
@@ -160,35 +160,24 @@ class LeastSquares(Problem):
         with np.errstate(all="ignore"):
             return self._convert(thetas if is_history else self.prepare(theta)[1])
 
-    def _convert(self, thetas: Array) -> Array:
-        return thetas
-
 
 class Standardized(LeastSquares):
     """A least-squares problem on standardised features, which remembers the original one."""
 
     def __init__(self, original: LeastSquares) -> None:
         first, varies = int(original.intercept), original.spreads > 0
-        features = original.X[:, first:]
+        features = original.features
         self.original = original
-        self._means = features.mean(axis=0) if first else np.zeros(len(varies))
-        self._divisors = np.where(varies, original.spreads, 1)
-        columns = np.where(varies, features - self._means, 0) / self._divisors
+        means = features.mean(axis=0) if first else np.zeros(len(varies))
+        divisors = np.where(varies, original.spreads, 1)
+        columns = np.where(varies, features - means, 0) / divisors
         target = original.model.target
         super().__init__(Table(columns, original.names[first:]), target, original.intercept)
-        self.model = original.model._replace(predict=self._predict)
+        self._convert = partial(_unscale, self.intercept, means, divisors)
+        predict = partial(_predict_unscaled, original.model, self._convert)
+        self.model = original.model._replace(predict=predict)
         if self.rank == original.rank:  # a run has to be right in both units
             self.exact_minimum.original = original.exact_minimum, self._convert
-
-    def _convert(self, thetas: Array) -> Array:
-        converted = thetas.copy()
-        converted[..., self.intercept :] /= self._divisors
-        if self.intercept:
-            converted[..., 0] -= converted[..., 1:] @ self._means
-        return converted
-
-    def _predict(self, theta: Array, inputs: Array) -> Any:
-        return self.original.model.predict(self._convert(theta), inputs)
 
     def standardized(self) -> LeastSquares:
         return self
@@ -197,6 +186,27 @@ class Standardized(LeastSquares):
         converted = self.original.coefficients(self._convert(theta))
         own = super().coefficients(theta)["theta"]
         return {"theta": own, "in original units": converted.pop("theta"), **converted}
+
+
+def _loss(R: Array, z: Array, theta: Array) -> Any:
+    residuals = R @ theta - z
+    return residuals @ residuals
+
+
+def _gradient(R: Array, z: Array, theta: Array) -> Array:
+    return np.asarray(2 * ((R @ theta - z) @ R))
+
+
+def _unscale(intercept: bool, means: Array, divisors: Array, thetas: Array) -> Array:
+    converted = thetas.copy()
+    converted[..., intercept:] /= divisors
+    if intercept:
+        converted[..., 0] -= converted[..., 1:] @ means
+    return converted
+
+
+def _predict_unscaled(model: Model, convert: Function, theta: Array, inputs: Array) -> Any:
+    return model.predict(convert(theta), inputs)
 
 
 def _powers(column: Array, degree: int) -> Array:
@@ -208,13 +218,15 @@ def _predict(intercept: bool, degree: int, theta: Array, inputs: Array) -> Any:
     return theta[..., :1] + theta[..., 1:] @ features.T if intercept else theta @ features.T
 
 
-def _triangular_factor(X: Array, y: Array) -> Array:
+def _triangular_factor(features: Array, y: Array, intercept: bool) -> Array:
     """Return R from the QR factorisation of [X y], a block of rows at a time."""
-    block = max(BLOCK_ROWS, 8 * X.shape[1])  # a block must be much taller than the R it joins
-    R = np.empty((0, X.shape[1] + 1))
+    width = intercept + features.shape[1] + 1
+    block = max(BLOCK_ROWS, BLOCK_SHAPE * width)
+    R = np.empty((0, width))
     for first in range(0, len(y), block):
         part, known = slice(first, first + block), len(R)
-        rows = np.empty((known + len(y[part]), R.shape[1]), order="F")  # as LAPACK wants it
-        rows[:known], rows[known:, :-1], rows[known:, -1] = R, X[part], y[part]
+        rows = np.empty((known + len(y[part]), width), order="F")  # as LAPACK wants it
+        rows[:known], rows[known:, :intercept] = R, 1
+        rows[known:, intercept:-1], rows[known:, -1] = features[part], y[part]
         R = np.asarray(np.linalg.qr(rows, mode="r"))
     return R

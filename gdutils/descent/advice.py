@@ -91,7 +91,7 @@ def advise(study: Study, run: Outcome) -> Work[Advice]:
         return Advice("wrong_gradient", check=rest.check)
     if rest and rest.kind != "level":
         return Advice("not_a_minimum")
-    check = yield from study.check.get()
+    check = yield from study.check()
     # A multiple of the gradient only acts like another eta.
     if check is not None and check.mistake != "scale":
         agreement = np.nansum([row.yours * row.right for row in check.rows])
@@ -99,7 +99,7 @@ def advise(study: Study, run: Outcome) -> Work[Advice]:
     # A run that has blown up says nothing about where it was going.
     blown_up = verdict.status == "diverged" and run.losses[-1] > run.losses[0]
     ahead = yield from study.terrain_below(run.thetas[0 if blown_up else -1])
-    if ahead.bottomless or (rest and (yield from study.terrain.get()).bottomless):
+    if ahead.bottomless or (rest and (yield from study.terrain()).bottomless):
         return Advice("no_minimum")
     findings = yield from study.findings(run.eta)
     if findings.best is None:

@@ -32,22 +32,30 @@ class Study:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.terrain = Once(partial(self._walk_down, setup.start))
-        self.check = Once(self._check_gradient)
+        self._terrain: Once[Terrain] = Once()
+        self._check: Once[Check | None] = Once()
         self._arrival: tuple[Array, float] | None = None
         self._race: tuple[list[float], Once[Findings]] | None = None
+
+    def terrain(self) -> Work[Terrain]:
+        """Return what lies below the start."""
+        return self._terrain.get(partial(self._walk_down, self.setup.start))
+
+    def check(self) -> Work[Check | None]:
+        """Return a check that shows a fault large enough to spoil a run, if there is one."""
+        return self._check.get(self._check_gradient)
 
     def findings(self, eta: Array) -> Work[Findings]:
         """Return what trials say of rates in the proportions of `eta`."""
         values = self.setup.rates.values(eta)
         proportions = [rounded(value / eta.max(), KEY_DIGITS) for value in values]
         if self._race is None or self._race[0] != proportions:
-            self._race = proportions, Once(partial(self._try_rates, eta))
-        return self._race[1].get()
+            self._race = proportions, Once()
+        return self._race[1].get(partial(self._try_rates, eta))
 
     def terrain_below(self, theta: Array) -> Work[Terrain]:
         """Return what lies ahead of a run that has got to theta. It may be another valley."""
-        terrain = yield from self.terrain.get()
+        terrain = yield from self.terrain()
         found_something = terrain.minimum or terrain.bottomless
         if self.setup.problem.exact_minimum or not found_something:
             return terrain
@@ -79,10 +87,9 @@ class Study:
         return Terrain(path, None, bottomless)
 
     def _check_gradient(self) -> Work[Check | None]:
-        """Return a check that shows a fault large enough to spoil a run, if there is one."""
         if self.setup.problem.exact_minimum:
             return None
-        terrain = yield from self.terrain.get()
+        terrain = yield from self.terrain()
         points = [terrain.path[0]]
         if not (terrain.minimum or terrain.bottomless):
             points.append(terrain.path[-1])  # a wrong gradient stops Newton just where it is wrong
@@ -95,7 +102,7 @@ class Study:
         return next(checks, None)
 
     def _try_rates(self, eta: Array) -> Work[Findings]:
-        _, minimum, bottomless = yield from self.terrain.get()
+        _, minimum, bottomless = yield from self.terrain()
         if bottomless:  # every rate only gets further from the start
             return Findings(tried=False)
         if self.setup.by_formula and minimum:

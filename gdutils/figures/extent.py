@@ -30,7 +30,7 @@ class Extent:
         study = runs[0].study
         self._setup, size = study.setup, study.setup.start.size
         self.exact = self._setup.problem.exact_minimum
-        terrain = within(BUDGET, study.terrain.get())
+        terrain = within(BUDGET, study.terrain())
         thetas, losses = map(np.concatenate, zip(*map(_sane_part, runs), strict=True))
         self.first_loss = max(run.outcome.losses[0] for run in runs)
         self.least_loss, self.reached_bottom = float(losses.min()), False

@@ -61,15 +61,14 @@ def finish(work: Work[T]) -> T:
 class Once(Generic[T]):
     """Work that is done once. A caller may drop it halfway, and the next one carries on."""
 
-    def __init__(self, start: Callable[[], Work[T]]) -> None:
-        self._start = start
+    def __init__(self) -> None:
         self._work: Work[T] | None = None
         self._result: list[T] = []
 
-    def get(self) -> Work[T]:
-        """Do what is left of the work, and return its result."""
+    def get(self, start: Callable[[], Work[T]]) -> Work[T]:
+        """Start the work or do what is left of it, and return its result."""
         while not self._result:
-            work = self._work or self._start()
+            work = self._work or start()
             self._work = None  # if it raises, the next caller must start again
             try:
                 doing = next(work)

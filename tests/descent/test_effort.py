@@ -1,6 +1,8 @@
 """What a run and its advice may cost. It is counted in calls, so that every machine agrees."""
 
+import gc
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -86,3 +88,16 @@ def test_looking_for_edits_takes_no_plain_steps(base):
     run = gd.descend(gd.Problem(base.loss, gradient), [0, 0], 0.1, 9)
     before = gradient.calls
     assert not run.is_outdated() and gradient.calls == before + 2
+
+
+@pytest.mark.parametrize("prepare", [lambda problem: problem, gd.LeastSquares.standardized])
+def test_a_dropped_problem_frees_its_data_at_once(prepare):
+    gc.disable()
+    try:
+        problem = prepare(gd.LeastSquares([1, 2, 3], [3, 5, 7]))
+        assert gd.descend(problem, [0, 0], 0.01, 5).retry
+        data = weakref.ref(problem.features)
+        del problem
+        assert data() is None
+    finally:
+        gc.enable()
