@@ -99,6 +99,7 @@ def test_a_leftover_variable_is_named(capsys):
     )
     in_a_list = said(judge, lambda new_x: [r for _ in range(3)], capsys)
     assert "it reads r from other cells" in in_a_list
+    # On a line of its own: an error quotes the lambda's line, and would quote the words with it.
     through_a_helper = said(judge, lambda x: x + nine(), capsys)
     assert "calls nine, which reads the x" in through_a_helper
     assert "never uses its argument new_x" in said(judge, lambda new_x: r + 1, capsys)

@@ -60,9 +60,7 @@ def _check(objective: Objective, theta: Array, float32: bool) -> Check:
     comparisons = [Comparison(objective, theta, float32)]
     for point in _points_nearby(objective, comparisons[0]):
         comparisons.append(Comparison(objective, point, float32))
-        shows_pattern = sum(row.known for c in comparisons for row in c.rows) > 1
-        enough = shows_pattern if any(c.wrong for c in comparisons) else _all_vouched(comparisons)
-        if enough:
+        if _seen_enough(comparisons):
             break
         if comparisons[0].groups and objective.loss_calls > MOST_CALLS / 2:
             break
@@ -127,6 +125,12 @@ def _unvouched(comparisons: list[Comparison]) -> list[tuple[int, ...]]:
 
 def _all_vouched(comparisons: list[Comparison]) -> bool:
     return any(row.tight for c in comparisons[1:] for row in c.rows) and not _unvouched(comparisons)
+
+
+def _seen_enough(comparisons: list[Comparison]) -> bool:
+    if any(c.wrong for c in comparisons):  # it takes two slopes to show a pattern
+        return sum(row.known for c in comparisons for row in c.rows) > 1
+    return _all_vouched(comparisons)
 
 
 def _randomness(objective: Objective, theta: Array, loss: float, yours: Array) -> Check | None:

@@ -157,12 +157,16 @@ def test_methods_get_advice_too(base):
         return gd.steps(gradient, theta, 2 * eta)
 
     def brief(gradient, theta, eta):
+        yield theta - eta * gradient(theta)
+
+    def outlasts_a_trial(gradient, theta, eta):
         yield from islice(gd.steps(gradient, theta, eta), 500)
 
     run = gd.descend(base, [0, 0], 0.1, 5000, method=doubled)
     assert (run.status, troubles(run)) == ("diverged", {"too large"})
     assert follow(run, base, [0, 0], method=doubled).status == "converged"
-    run = gd.descend(base, [0, 0], 1e-3, 600, method=brief)
+    assert "stopped yielding" in gd.descend(base, [0, 0], 0.1, 9, method=brief).explanation
+    run = gd.descend(base, [0, 0], 1e-3, 600, method=outlasts_a_trial)
     assert "stopped yielding. Loop with `while True`" in run.explanation and run.retry is None
 
 
