@@ -91,12 +91,6 @@ def test_a_leftover_variable_is_named(capsys):
     def judge(predict):
         gd.expect(predict(RIGHT), RIGHT + RIGHT**2)
 
-    def predict(new_x):
-        return new_x + x**2
-
-    assert said(judge, predict, capsys) == (
-        "Not yet. Your function reads x, a variable left over from another cell. Use new_x there.\n"
-    )
     in_a_list = said(judge, lambda new_x: [r for _ in range(3)], capsys)
     assert "it reads r from other cells" in in_a_list
     # On a line of its own: an error quotes the lambda's line, and would quote the words with it.
@@ -134,83 +128,8 @@ def test_a_report_is_shown_without_a_second_verdict(capsys):
     assert said(judge, lambda t: -np.cos(t), capsys).startswith("Not yet. Yours has the opposite")
 
 
-TABLE = np.array([[1.0, 2, 0], [3, 5, 4]])
-
-
-def caret(A, v):
-    return A @ v ^ 2
-
-
-def star(A, v):
-    return A * v**2
-
-
-def brackets(A, v):
-    return (A @ v) ** 2
-
-
-def thrown_away(A, v):
-    np.square(v)
-    return A @ v
-
-
-def too_late(A, v):
-    result = A @ v
-    v = v * v
-    return result
-
-
-def wrong_name(A, v):
-    squares = v**2
-    return A @ v + 0 * squares[0]
-
-
-def reset_each_time(A, v):
-    for j in range(3):
-        total = 0
-        total = total + A[:, j] * v[j] ** 2
-    return total
-
-
-@pytest.mark.parametrize(
-    ("answer", "words"),
-    [
-        (caret, "`**`"),
-        (star, "sum along axis 1 would be right"),
-        (star, "`A @ v ** 2`"),
-        (brackets, "`A @ v ** 2`"),
-        (thrown_away, "`v = np.square(v)`"),
-        (reset_each_time, "`total = 0` belong outside the loop"),
-        (too_late, "the order of"),
-        (wrong_name, "What would `squares` do"),
-    ],
-)
-def test_one_slip_is_found_by_mending_it(answer, words, capsys):
-    def judge(answer):
-        gd.expect(answer(TABLE, RIGHT), TABLE @ RIGHT**2)
-
-    assert words in said(judge, answer, capsys)
-
-
 def test_arguments_that_come_back_unchanged(capsys):
     assert "unchanged" in said(judge_step, lambda theta, eta: theta, capsys)
-
-
-def test_an_edit_that_makes_a_loop_endless_is_abandoned(capsys):
-    def count(p, n):
-        return sum(1 for _ in range(p * n)) + 1
-
-    assert "too large by 1" in said(
-        lambda f: [gd.expect(f(9, n), 9 * n) for n in (30, 40)], count, capsys
-    )
-
-
-def test_only_the_edited_lines_count_towards_endless(capsys):
-    def judge(answer):
-        sum(1 for _ in range(60_000))
-        gd.expect(answer(TABLE, RIGHT), TABLE + 1)
-
-    assert "What would `A` do?" in said(judge, needless_transpose, capsys)
 
 
 def test_a_result_that_is_not_a_number():
@@ -242,17 +161,12 @@ def unbound(v):
     return total
 
 
-def misplaced_brackets(v):
-    return v - (v[0] - 1)
-
-
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
         (returns_nothing, ANSWER["none"]),
         (unbound, ANSWER["unbound"]),
         (unbound, "The call was unbound(v=[1, -2, 5])."),
-        (misplaced_brackets, "v - v[0] - 1"),
         (np.sign, "right: [-1, -4, 3]"),
     ],
 )
@@ -267,72 +181,6 @@ def test_one_wrong_number_is_not_called_a_multiple():
         assert not any(word in str(feedback.value) for word in ("times", "factor", "NaN"))
     with pytest.raises(AssertionError, match="opposite sign"):
         gd.expect(-3, 3)
-
-
-def wrong_in_one_place(A, v):
-    return (A - v) * (A + A)
-
-
-def plus_to_join(A, v):
-    return [1] + v
-
-
-def summed_too_soon(A, v):
-    return np.sum(v) ** 2
-
-
-def no_axis(A, v):
-    return A.mean()
-
-
-def swapped(A, v):
-    return np.dot(v, A)
-
-
-def factor_too_many(A, v):
-    return v * v * 3
-
-
-def power_for_product(A, v):
-    return A / v**2
-
-
-def needless_transpose(A, v):
-    return A.T + 1
-
-
-def worked_out_once(A, v):
-    theta = 1.0
-    slope = 2 * theta
-    for eta in v:
-        theta = theta - eta * slope
-    return theta
-
-
-@pytest.mark.parametrize(
-    ("answer", "right", "words"),
-    [
-        (wrong_in_one_place, TABLE**2 - RIGHT**2, "the `A` in `A + A`. What would `v` do there?"),
-        (plus_to_join, [1, *RIGHT], "`np.append([1], v)`"),
-        (summed_too_soon, RIGHT**2, "`np.sum(v)`. What would `v` do?"),
-        (no_axis, [2, 3.5, 2], "`A.mean(axis=0)`"),
-        (swapped, TABLE @ RIGHT, "`np.dot(A, v)`"),
-        (factor_too_many, RIGHT**2, "What would `v * v` do?"),
-        (power_for_product, TABLE / (2 * RIGHT), "`v ** 2`. What would `v * 2` do?"),
-        (needless_transpose, TABLE + 1, "`A.T`. What would `A` do?"),
-        (worked_out_once, np.prod(1 - 2 * RIGHT), "`slope = 2 * theta` belong inside the loop"),
-        (lambda A, v: [1, v], [1, 2], "Item 1 of your result"),
-        (lambda A, v: [1, v], [1, 2], "yours: (1, [1, -2, 5])"),
-    ],
-)
-def test_the_pointer_names_the_place(answer, right, words, capsys):
-    assert words in said(lambda f: gd.expect(f(TABLE, RIGHT), right), answer, capsys)
-
-
-def test_the_search_for_an_edit_ends_at_its_deadline(monkeypatch, capsys):
-    monkeypatch.setattr("gdutils.checking.repairs.SEARCH_SECONDS", -1)
-    text = said(lambda f: gd.expect(f(TABLE, RIGHT), RIGHT**2), factor_too_many, capsys)
-    assert "3 times" in text and "Look at" not in text
 
 
 def test_a_wrong_shape_in_a_later_case_comes_first(capsys):
@@ -373,3 +221,18 @@ def test_a_judges_own_assertion_is_the_feedback(capsys):
 
     assert said(judge, ["Count again."], capsys) == "Not yet. Count again.\n"
     assert ANSWER["bare"] in said(judge, [], capsys)
+
+
+def test_an_answer_runs_as_written_and_only_when_the_judge_calls_it(tmp_path, capsys):
+    rates, data, calls = np.array([1.0, 2]), tmp_path / "data.txt", []
+    data.write_text("precious")
+
+    def answer(n):
+        calls.append(n)
+        (tmp_path / "log.txt").write_text(data.read_text())
+        step = rates / n
+        step *= 1000
+        return step
+
+    assert said(lambda f: gd.expect(f(4), [1, 1]), answer, capsys).startswith("Not yet")
+    assert (calls, rates.tolist(), data.read_text()) == ([4], [1, 2], "precious")

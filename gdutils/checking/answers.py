@@ -17,7 +17,6 @@ from gdutils.checking.expectations import (
     real_numbers,
     shown,
 )
-from gdutils.checking.repairs import find_repair
 from gdutils.checking.report import Check
 from gdutils.checking.wording import ANSWER
 from gdutils.support.introspection import (
@@ -100,22 +99,11 @@ class Attempt:
             report = self._error.args[0] if self._error.args else None
             if not isinstance(report, Check):
                 return str(self._error) or ANSWER["bare"]
-        repair, pointer = None, ""
-        if inspect.isfunction(self._answer):
-            repair = find_repair(self._answer, lambda edited: Attempt(self._judge, edited).right)
-        if repair:
-            is_cause = repair.kind in ("leftover", "discarded")
-            kind = "within" if repair.within and not is_cause else repair.kind
-            pointer = ANSWER[kind].format(**repair._asdict())
-            if is_cause:
-                return pointer
         if cause := self._outside_data() or (self._failed and listed_mistake(self.expectations)):
             return cause
         if self._failed:
-            symptom = difference(self.expectations)
-        else:
-            symptom = self._exception() if report is None else report.details
-        return f"{symptom}\n{pointer}".strip()
+            return difference(self.expectations)
+        return self._exception() if report is None else report.details
 
     def _exception(self) -> str:
         assert self._error is not None

@@ -84,14 +84,6 @@ LOOP = {
 
 ANSWER = {
     "not_attempted": "Not attempted yet: replace the ... and run this cell again.",
-    "leftover": "Your function reads {old}, a variable left over from another cell. Use "
-    "{new} there.",
-    "discarded": "The line `{old}` works out a new value and throws it away. Keep it: `{new}`.",
-    "order": "Look at the order of `{old}` and `{new}`.",
-    "inside": "Does the line `{old}` belong inside the loop?",
-    "outside": "Does the line `{old}` belong outside the loop?",
-    "replace": "Look at `{old}`. What would `{new}` do?",
-    "within": "Look at the `{old}` in `{within}`. What would `{new}` do there?",
     "helper": "Your function calls {helper}, which reads the {argument} of another cell and not "
     "your argument {argument}. Write the formula out with your own arguments.",
     "unused": "Your function never uses its argument {argument}, and it reads {names} from other "

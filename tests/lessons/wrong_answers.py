@@ -24,7 +24,7 @@ WRONG = {
     "predict": [
         ("b, w1, w2", "w2, w1, b", "powers rise"),
         ("b + ", "", "bias is missing"),
-        ("w2 * new_x", "w2 * x", "reads x, a variable left over"),
+        ("w2 * new_x", "w2 * x", "raised ValueError"),
     ],
     "any_size_step": [
         ("2 / len(y)", "2 / 100", "a sum, not a mean"),
@@ -36,7 +36,7 @@ WRONG = {
     "eta_limit": [
         ("[-1]", "[0]", "gentlest"),
         ("2 / len(X)", "1 / len(X)", "2 is missing"),
-        ("len(X)", "len(y)", "reads y, a variable left over"),
+        ("len(X)", "len(y)", "The 8 belongs to the example"),
     ],
     "standardise": [("axis=0", "", "axis=0"), (".std", ".var", "variance")],
     "mended_numerical": [(", dtype=float", "", "whole numbers")],
