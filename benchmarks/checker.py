@@ -19,12 +19,12 @@ Judge = Callable[[Function, Function, Array], tuple[str, str | None]]
 
 
 def labelled() -> list[Trial]:
-    cases = import_module("tests.checking.gradient_cases").cases()
+    cases = import_module("tests.tutor.gradient_cases").cases()
     return [(case.loss, case.gradient, case.theta, case.mistake) for case in cases]
 
 
 def second_set() -> list[Trial]:
-    source, trials = import_module("tests.checking.unseen_cases"), []
+    source, trials = import_module("tests.tutor.unseen_cases"), []
     for build in source.BUILDERS:
         for seed in range(8):
             loss, gradient, theta = build(np.random.default_rng(seed))

@@ -9,16 +9,16 @@ array([1., 2.])
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gdutils.checking.differences import numerical_gradient
-from gdutils.checking.gradient import check_gradient
-from gdutils.checking.loop import check_descent
-from gdutils.checking.report import Check
 from gdutils.datasets import linear_data, quadratic_data
 from gdutils.descent.run import Run, descend
-from gdutils.exercises import exercise, expect
+from gdutils.differences import numerical_gradient
 from gdutils.least_squares import LeastSquares
 from gdutils.problem import Problem
 from gdutils.timing import Counted, time_calls
+from gdutils.tutor.exercises import exercise, expect
+from gdutils.tutor.gradient import check_gradient
+from gdutils.tutor.loop import check_descent
+from gdutils.tutor.report import Check
 from gdutils.update import steps
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import ast
 from tests.lessons.running import ROOT
 
 ORDER = [
-    "support", "update", "minimum", "problem", "least_squares", "datasets", "timing", "checking",
-    "exercises", "descent", "figures", "saving", "panels", "commands", "__main__",
+    "support", "update", "minimum", "problem", "least_squares", "datasets", "timing", "differences",
+    "tutor", "descent", "figures", "saving", "panels", "commands", "__main__",
 ]  # fmt: skip
 FIRST_USER = {"matplotlib": "figures", "ipywidgets": "panels", "pandas": None}
 

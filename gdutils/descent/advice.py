@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdutils.checking.report import Check
 from gdutils.descent import motion
 from gdutils.descent.convergence import Verdict
 from gdutils.descent.setup import Setup
@@ -22,6 +21,7 @@ from gdutils.minimum import Minimum
 from gdutils.support.arrays import Array
 from gdutils.support.functions import Objective
 from gdutils.support.progress import Work
+from gdutils.tutor.report import Check
 
 Cause = Literal[
     "wrong_gradient", "not_a_minimum", "no_minimum", "scaling", "narrow_valley", "level_ground",

@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdutils.checking.gradient import check_gradient
-from gdutils.checking.report import Check
 from gdutils.descent.hessian import FLAT, Hessian
 from gdutils.minimum import Minimum
 from gdutils.support.arrays import EPS, Array
 from gdutils.support.functions import Objective
 from gdutils.support.progress import Work
+from gdutils.tutor.gradient import check_gradient
+from gdutils.tutor.report import Check
 
 NEAR = 1e-3  # of a parameter's size, or of 1: a resting place further off is not looked into
 ABOVE_NOISE = 10  # a value must be this many times its noise to count

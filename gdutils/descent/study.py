@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdutils.checking.report import Check
 from gdutils.descent import newton
 from gdutils.descent.convergence import Descent
 from gdutils.descent.setup import Setup
@@ -14,6 +13,7 @@ from gdutils.minimum import Minimum
 from gdutils.support.arrays import Array
 from gdutils.support.progress import Once, Work
 from gdutils.support.text import rounded
+from gdutils.tutor.report import Check
 
 KEY_DIGITS = 9  # rates whose proportions agree this far share one race
 MATTERS = 0.01  # of the steepest slope: a smaller error in a gradient hardly turns a step

@@ -13,6 +13,12 @@ from gdutils.support.parameters import Form, returned_numbers
 
 Function = Callable[[Any], Any]
 
+# The math module's own words for log(-1) and the like: before Python 3.14, and since.
+OUTSIDE_DOMAIN = re.compile(
+    "math domain error|expected (a (positive|nonnegative|finite) input|argument value >"
+    "|a number (in range from|between) -1).*, got"
+)
+
 # What courses call the parameters, as opposed to the data.
 PARAMETER_NAME = re.compile(
     r"(theta|param|weight|bias|beta|coef).*|[wWbm](\d|_\w+)?|slope|intercept"
@@ -119,7 +125,7 @@ class Objective:
         try:
             return function(self.form.restore(theta))
         except (ArithmeticError, ValueError) as error:
-            outside = re.match("math domain error|expected a .* got", str(error))
+            outside = OUTSIDE_DOMAIN.match(str(error))
             if isinstance(error, ValueError) and not outside and np.isfinite(theta).all():
                 raise
             return math.nan

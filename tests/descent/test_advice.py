@@ -12,9 +12,9 @@ from gdutils.descent.newton import falls_for_ever, rest_near
 from gdutils.descent.rates import Rates
 from gdutils.descent.trials import plain_steps
 from gdutils.support.text import literal
-from tests.checking.unseen_cases import relu_network
 from tests.descent.run_cases import adam, cases, logistic, squares
 from tests.methods import momentum
+from tests.tutor.unseen_cases import relu_network
 
 TROUBLES = ("too large", "zigzagging", "too small", "badly scaled", "uphill", "not finite")
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gdutils.checking.mistakes import Row
 from gdutils.support.style import COLOURS, as_html, report_html
 from gdutils.support.text import DIGITS, columns_of, digits_to_tell, literal
+from gdutils.tutor.mistakes import Row
 
 Ruling = Literal["right", "wrong", "unsure"]
 

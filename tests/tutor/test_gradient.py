@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import gdutils as gd
-from gdutils.checking.mistakes import Pattern, case_of, find_pattern
-from tests.checking.gradient_cases import cases
-from tests.checking.unseen_cases import BUILDERS, relu_network, single_precision_data, spoiled
+from gdutils.tutor.mistakes import Pattern, case_of, find_pattern
+from tests.tutor.gradient_cases import cases
+from tests.tutor.unseen_cases import BUILDERS, relu_network, single_precision_data, spoiled
 
 RIGHT = [case for case in cases() if case.correct]
 

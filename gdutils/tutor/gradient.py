@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.checking.comparison import MOST_CALLS, Comparison, random_shares
-from gdutils.checking.ladder import SHARP
-from gdutils.checking.mistakes import Case, find_pattern
-from gdutils.checking.report import Check, Ruling, table_of
-from gdutils.checking.wording import GRADIENT, describe_gradient
 from gdutils.support.arrays import Array
 from gdutils.support.functions import Function, Objective, as_function_of_theta
 from gdutils.support.introspection import reads_float32
 from gdutils.support.parameters import ArrayForm, ShapeError, read_parameters
 from gdutils.support.text import listed, number
+from gdutils.tutor.comparison import MOST_CALLS, Comparison, random_shares
+from gdutils.tutor.ladder import SHARP
+from gdutils.tutor.mistakes import Case, find_pattern
+from gdutils.tutor.report import Check, Ruling, table_of
+from gdutils.tutor.wording import GRADIENT, describe_gradient
 
 SHIFT = 0.1  # of each parameter's size: enough to expose a formula, and still in the same region
 MOST_SHRINKS = 9  # of that shift, each by 10, to stay inside the loss's domain

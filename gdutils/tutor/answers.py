@@ -9,16 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.checking.expectations import (
-    Call,
-    Expectation,
-    difference,
-    listed_mistake,
-    real_numbers,
-    shown,
-)
-from gdutils.checking.report import Check
-from gdutils.checking.wording import ANSWER
 from gdutils.support.introspection import (
     argument_names,
     describe_error,
@@ -27,6 +17,16 @@ from gdutils.support.introspection import (
     source_of,
     unused_arguments,
 )
+from gdutils.tutor.expectations import (
+    Call,
+    Expectation,
+    difference,
+    listed_mistake,
+    real_numbers,
+    shown,
+)
+from gdutils.tutor.report import Check
+from gdutils.tutor.wording import ANSWER
 
 _running: ContextVar["Attempt | None"] = ContextVar("attempt", default=None)
 

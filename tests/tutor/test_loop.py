@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import gdutils as gd
-from tests.checking.loops import RIGHT, WRONG
 from tests.methods import momentum
+from tests.tutor.loops import RIGHT, WRONG
 
 
 @pytest.mark.parametrize("loop", [*RIGHT, gd.steps], ids=lambda loop: loop.__name__)

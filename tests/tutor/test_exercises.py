@@ -5,7 +5,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 import gdutils as gd
-from gdutils.checking.wording import ANSWER
+from gdutils.tutor.wording import ANSWER
 
 RIGHT = np.array([1.0, -2, 5])
 x, r = np.arange(9.0), 7.0  # left over from other cells

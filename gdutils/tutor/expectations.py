@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdutils.checking.mistakes import Case, case_of, find_pattern
-from gdutils.checking.wording import ANSWER, describe
 from gdutils.support.arrays import Array
 from gdutils.support.parameters import ArrayForm
 from gdutils.support.text import sketch
+from gdutils.tutor.mistakes import Case, case_of, find_pattern
+from gdutils.tutor.wording import ANSWER, describe
 
 CANCELLATION = 1e-9  # of the largest right number: what cancellation may leave in the small ones
 ZERO = 1e-12  # what it may leave of ordinary numbers, where the right answer is all zeros

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdutils.checking.ladder import ROUGH, SUPPORT
 from gdutils.support.arrays import Array
+from gdutils.tutor.ladder import ROUGH, SUPPORT
 
 TIGHT = 3e-3  # an allowance under this share of the value would expose a mistake of 1%
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from gdutils.checking.ladder import FLOAT32_EPS, MARGIN, SOUND, SUPPORT, Ladder
-from gdutils.checking.mistakes import Row
 from gdutils.support.arrays import EPS, Array
 from gdutils.support.functions import Objective
 from gdutils.support.progress import Progress
+from gdutils.tutor.ladder import FLOAT32_EPS, MARGIN, SOUND, SUPPORT, Ladder
+from gdutils.tutor.mistakes import Row
 
 ONE_BY_ONE = 100  # the most parameters that are all measured singly
 SAMPLE = 24  # beyond that: this many groups, and this many single components

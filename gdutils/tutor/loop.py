@@ -9,10 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdutils.checking.expectations import real_numbers
-from gdutils.checking.mistakes import Case, case_of, find_pattern
-from gdutils.checking.report import Check, table_of
-from gdutils.checking.wording import LOOP, describe
 from gdutils.support.arrays import Array
 from gdutils.support.functions import as_function
 from gdutils.support.introspection import (
@@ -23,6 +19,10 @@ from gdutils.support.introspection import (
     required_arguments,
 )
 from gdutils.support.text import counted, number, vector
+from gdutils.tutor.expectations import real_numbers
+from gdutils.tutor.mistakes import Case, case_of, find_pattern
+from gdutils.tutor.report import Check, table_of
+from gdutils.tutor.wording import LOOP, describe
 from gdutils.update import steps
 
 # Every parameter's slope depends on all the others, so the order of their updates shows.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
-from gdutils.checking.answers import Attempt, submit
-from gdutils.checking.expectations import Expectation
+from gdutils.tutor.answers import Attempt, submit
+from gdutils.tutor.expectations import Expectation
 
 
 class Mark:

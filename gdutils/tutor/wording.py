@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from gdutils.checking.mistakes import TIGHT, Pattern
 from gdutils.support.text import digits_to_tell, listed, number
+from gdutils.tutor.mistakes import TIGHT, Pattern
 
 GRADIENT = {
     "right": "Your gradient matches the measured slopes of the loss.",

@@ -1,1 +1,0 @@
-"""The checkers: is this gradient right, and is this loop?"""

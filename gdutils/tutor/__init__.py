@@ -1,0 +1,1 @@
+"""What is wrong with my work? Checks of gradients, loops and answers, and advice on a run."""
