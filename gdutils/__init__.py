@@ -10,10 +10,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gdutils.datasets import linear_data, quadratic_data
-from gdutils.descent.run import Run, descend
 from gdutils.differences import numerical_gradient
 from gdutils.least_squares import LeastSquares
 from gdutils.problem import Problem
+from gdutils.run import Run, descend
 from gdutils.timing import Counted, time_calls
 from gdutils.tutor.exercises import exercise, expect
 from gdutils.tutor.gradient import check_gradient
@@ -22,7 +22,7 @@ from gdutils.tutor.report import Check
 from gdutils.update import steps
 
 if TYPE_CHECKING:
-    from gdutils.figures.scene import plot
+    from gdutils.figures.paint import plot
     from gdutils.panels.explore import explore
     from gdutils.panels.live import live
     from gdutils.panels.sliders import eta_slider, step_slider
@@ -53,7 +53,7 @@ __all__ = [
 
 # matplotlib and ipywidgets take ten times as long to import as NumPy, so they wait until used.
 _LAZY = {
-    "plot": "figures.scene",
+    "plot": "figures.paint",
     "explore": "panels.explore",
     "live": "panels.live",
     "eta_slider": "panels.sliders",

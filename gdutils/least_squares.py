@@ -43,7 +43,7 @@ class LeastSquares(Problem):
         self.names = (["intercept"] if intercept else []) + features.names
         self._convert: Callable[[Array], Array] = np.asarray  # a theta to the data's own units
         predict = partial(_predict, self.intercept, 1)
-        self.model: Model = Model(features, target, predict, takes_many=True)
+        self.model: Model = Model(features, target, predict, is_linear=True)
 
     @cached_property
     def X(self) -> Array:
@@ -215,7 +215,7 @@ def _powers(column: Array, degree: int) -> Array:
 
 def _predict(intercept: bool, degree: int, theta: Array, inputs: Array) -> Any:
     features = _powers(inputs, degree) if degree > 1 else inputs
-    return theta[..., :1] + theta[..., 1:] @ features.T if intercept else theta @ features.T
+    return theta[0] + features @ theta[1:] if intercept else features @ theta
 
 
 def _triangular_factor(features: Array, y: Array, intercept: bool) -> Array:

@@ -1,6 +1,6 @@
 """The bottom of a bowl. Close to a minimum, every smooth loss is one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,11 +46,14 @@ class Minimum:
         steepest = float(self.curvatures(eta / np.max(eta)).max(initial=0))
         return 2 / steepest if steepest else np.inf
 
-    def limit(self, eta: Array, members: list[int]) -> float:
-        """Return the largest stable rate for some parameters while the others keep theirs.
+    def limits(self, eta: Array, groups: Sequence[list[int]]) -> tuple[float, ...]:
+        """Return each group's largest stable rate while the others keep theirs, or 0 if none is."""
+        if len(groups) == 1:
+            return (self.eta_limit(eta),)
+        return tuple(self._limit(eta, members) for members in groups)
 
-        Plain descent is stable while root diag(eta) root' has all its eigenvalues below 1.
-        """
+    def _limit(self, eta: Array, members: list[int]) -> float:
+        # Plain descent is stable while root diag(eta) root' has all its eigenvalues below 1.
         others = np.delete(self.root * np.sqrt(eta), members, axis=1)
         try:
             room = np.linalg.cholesky(np.eye(len(others)) - others @ others.T)

@@ -19,7 +19,8 @@ class Model(NamedTuple):
     inputs: Table
     target: Table
     predict: Callable[[Any, Array], Any]
-    takes_many: bool = False  # `predict` also takes a row of theta for each of several steps
+    is_linear: bool = False  # the fit is a sum of terms, one for each parameter
+    classes: Sequence[str] = ()  # if the target is text: the labels that 0, 1, ... stand for
 
 
 class Problem:
@@ -54,9 +55,10 @@ class Problem:
         if data is not None or predict is not None:
             if predict is None or not isinstance(data, tuple | list) or len(data) != 2:
                 raise InputError("The fit picture needs both data=(x, y) and predict(theta, x).")
-            inputs, target = as_samples(*data, x_name="x")
+            y, classes = _as_codes(data[1])
+            inputs, target = as_samples(data[0], y, x_name="x")
             inputs = inputs._replace(values=inputs.values.reshape(np.shape(data[0])))
-            self.model = Model(inputs, target, as_function(predict, "predict"))
+            self.model = Model(inputs, target, as_function(predict, "predict"), classes=classes)
 
     def loss(self, theta: Any) -> float:
         """Return the loss at theta."""
@@ -97,3 +99,12 @@ class Problem:
     def rescaled_curvatures(self, minimum: Minimum) -> Array:
         """Return the curvatures that the best choice of units for each parameter would give."""
         return curvatures_of(minimum.root / minimum.lengths, minimum.rank)
+
+
+def _as_codes(y: Any) -> tuple[Any, list[str]]:
+    """Number text labels in their sorted order. Return any other target as it is."""
+    cells = np.ravel(np.asarray(y, dtype=object))
+    if not all(isinstance(cell, str) for cell in cells) or not len(cells):
+        return y, []
+    codes = {label: code for code, label in enumerate(sorted(set(cells)))}
+    return y.map(codes.get) if hasattr(y, "map") else [codes[c] for c in cells], list(codes)

@@ -6,7 +6,8 @@ from tests.lessons.running import ROOT
 
 ORDER = [
     "support", "update", "minimum", "problem", "least_squares", "datasets", "timing", "differences",
-    "tutor", "descent", "figures", "saving", "panels", "commands", "__main__",
+    "hessian", "ground", "setup", "squaring", "descent", "status", "run", "figures", "saving",
+    "panels", "tutor", "commands", "__main__",
 ]  # fmt: skip
 FIRST_USER = {"matplotlib": "figures", "ipywidgets": "panels", "pandas": None}
 
@@ -22,6 +23,8 @@ def imports():
 
 def test_the_import_order():
     for part, (package, *inside) in imports():
+        if (part, package, inside[:1]) == ("run", "gdutils", ["tutor"]):
+            continue  # the lazy import by which a diagnosis is asked for
         if package == "gdutils" and inside != ["__version__"]:
             assert ORDER.index(inside[0]) <= ORDER.index(part), (part, inside)
         elif package in FIRST_USER:

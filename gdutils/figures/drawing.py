@@ -1,161 +1,172 @@
-"""What the plots share: a pen for each run, and axes that stay put."""
+"""What a plot is made of. It lists its marks and labels, which svg.py or paint.py then draws."""
 
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
-from matplotlib.lines import Line2D
-from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator, NullLocator
+from contourpy import contour_generator
 
-from gdutils.descent.run import Run
-from gdutils.figures.theme import as_typed, shortened, tick
-from gdutils.support.arrays import Array
-from gdutils.support.style import BLUE, RED
+from gdutils.run import Run
+from gdutils.support.text import rounded
 
-FEW, MOST_TRACES = 6, 12  # parameters: so many have room for detail, and so many are drawn
-FAR = 1e4  # frames away: further out a point's place makes no visible difference
-Limits = tuple[float, float]
+# The step axis is logarithmic but for step 0.
+STRETCHES: dict[str, Callable[[Any], Any]] = {"log": np.log10, "steps": np.arcsinh}
+EVERY_STEP, PAIRS = 30, 30  # on that axis, the first steps are all drawn, and then this many pairs
+FIRST_STEPS = 4  # of a diverging run, which are all that the axes make room for
+LEAST_USED = 0.2  # of an axis: where the runs take up less, it closes in on them
+FAR = 1e30  # larger numbers are cut, so that they can still be drawn
 
 
-class QuickLine(Line2D):
-    """A solid line of plain numbers, which skips a general line's units, markers and caches."""
+class Axis(NamedTuple):
+    """One direction of a plot. The scale "rows" has no ticks."""
 
-    def draw(self, renderer: RendererBase) -> None:
-        if not self.get_visible():
-            return
-        gc = renderer.new_gc()
-        gc.set_foreground(self.get_color())
-        gc.set_alpha(self.get_alpha() or 1)
-        gc.set_linewidth(self.get_linewidth())
-        gc.set_capstyle(self.get_solid_capstyle())
-        gc.set_clip_rectangle(self.get_clip_box())
-        gc.set_snap(False)
-        transform = self.get_transform()
-        points = transform.transform_non_affine(np.column_stack(self.get_data()))
-        renderer.draw_path(gc, Path(points), transform.get_affine())
-        gc.restore()
+    low: float
+    high: float
+    name: str = ""
+    scale: Literal["linear", "log", "steps", "rows"] = "linear"
+
+    def share(self, values: Any) -> Any:
+        """Return how far along the axis some values lie, from 0 to 1."""
+        low, high = self.low, self.high
+        if stretch := STRETCHES.get(self.scale):
+            low, high, values = stretch(low), stretch(high), stretch(values)
+        return (values - low) / (high - low)
+
+    def suits(self, low: float, high: float) -> bool:
+        """Tell whether the axis can stay as it is, for values from `low` to `high`."""
+        is_used = high - low >= LEAST_USED * (self.high - self.low)
+        return bool(self.low <= low and high <= self.high and is_used)
+
+    def ticks(self, most: int) -> list[float]:
+        """Return round values along the axis, at most about `most` of them."""
+        if self.scale == "rows":
+            return []
+        if self.scale == "linear":
+            least = (self.high - self.low) / most
+            unit = 10.0 ** math.floor(math.log10(least))
+            gap = next(first * unit for first in (1, 2, 5, 10) if first * unit >= least)
+            counts = range(math.ceil(self.low / gap), math.floor(self.high / gap) + 1)
+            return [rounded(count * gap, 12) for count in counts]
+        first = math.ceil(math.log10(self.low)) if self.scale == "log" else 1
+        powers = range(math.floor(math.log10(self.high)), first - 1, -1)
+        ticks = [10.0**power for power in powers[:: math.ceil(len(powers) / most) or 1]]
+        return ticks if self.scale == "log" else [0, *[1][: len(ticks) < most], *ticks]
 
 
-class Pen:
-    """The artists that draw one run. A live pen's artists are moved, frame after frame."""
+class Mark(NamedTuple):
+    """Something drawn through points, which NaN parts into pieces."""
 
-    def __init__(self, colour: str = BLUE, dashes: Any = "-", live: bool = False) -> None:
-        self.colour, self.dashes, self.live = colour, dashes, live
-        self.artists: dict[str, Any] = {}
-        self.alone = True  # with no other run beside it, it may add detail
-        self.following: Array | None = None  # the theta after the run's last one
+    kind: Literal["line", "fill", "dots", "squares", "spot", "star"]
+    x: Any
+    y: Any
+    colour: str
+    size: float = 2  # pixels across
+    opacity: float = 1
+    dashes: tuple[int, ...] = ()
 
-    def colour_for(self, run: Run) -> str:
-        """A live run turns red when it diverges."""
-        return RED if self.live and run.status == "diverged" else self.colour
+    @property
+    def overhangs(self) -> bool:
+        return self.kind in ("spot", "star")
 
-    def line(self, axes: Axes, name: str, x: Any, y: Any, **style: Any) -> Line2D:
-        """Put the line called `name` through these points. `style` counts when it is first made."""
-        if name not in self.artists:
-            style = {"linestyle": self.dashes, "color": self.colour, "zorder": 3, **style}
-            kind = QuickLine if self.live and "marker" not in style else Line2D
-            self.add(axes, name, kind([], [], snap=False, **style))
-        line: Line2D = self.artists[name]
-        line.set_data(x, y)
-        return line
 
-    def add(self, axes: Axes, name: str, artist: Artist) -> None:
-        """Put an artist on the axes, where it has no say in the limits or the layout."""
-        artist.set(animated=self.live, in_layout=False, zorder=artist.get_zorder() + self.live)
-        self.artists[name] = axes.add_artist(artist)
+class Label(NamedTuple):
+    """Words beside a point. They stand on the given side if that is free."""
 
-    def erase(self) -> None:
-        """Take the run off the plots."""
-        for artist in self.artists.values():
-            artist.remove()
+    x: float
+    y: float
+    text: str
+    colour: str
+    side: Literal["right", "above", "below"] = "right"
+
+
+Drawing = list[Mark | Label]
+
+
+class Trace(NamedTuple):
+    """A run, and how it is drawn."""
+
+    run: Run
+    label: str = ""
+    colour: str = "blue"
+    dashes: tuple[int, ...] = ()
+
+    def line(self, x: Any, y: Any, size: float = 2.2, opacity: float = 1) -> Mark:
+        """Return a line in this style."""
+        heights = np.minimum(np.maximum(y, -FAR), FAR)
+        return Mark("line", x, heights, self.colour, size, opacity, self.dashes)
+
+    def steps(self, every: int = EVERY_STEP) -> Any:
+        """Pick `every` first steps, and after them neighbouring pairs, so that a zigzag shows."""
+        return _thinned(self.run.steps, every)
+
+    @property
+    def sane(self) -> Any:
+        """The steps that deserve room on the axes: those that are no worse than the start."""
+        steps = self.steps()[: FIRST_STEPS if self.run.status == "diverged" else None]
+        heights = self.run.heights[steps]
+        return steps[(heights <= heights[0]) & (heights >= min(heights[0], -FAR))]
 
 
 class Plot:
-    """Labelled axes with fixed limits. `keys` are its entries for the legend."""
+    """Axes that hold the `opening` runs and those on show. `large` ones have room for detail."""
 
-    def __init__(self, axes: Axes, title: str, xlabel: str, ylabel: str) -> None:
-        self.axes = axes
-        self.keys: list[Line2D] = []
-        axes.set_title(title, y=1)  # a fixed y spares a slow search for a free place
-        axes.spines[:].set_in_layout(False)  # they lie within the ticks, and are slow to measure
-        for axis, label in ((axes.xaxis, xlabel), (axes.yaxis, ylabel)):
-            as_typed(axis.set_label_text(shortened([label])[0]))
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(tick)
+    title = ""
+    margin = 14  # pixels on the right
+    ruled = True  # with a faint line at each tick
+    x: Axis
+    y: Axis
 
-    def show(self, run: Run, pen: Pen) -> None:
-        """Draw a run."""
+    def __init__(self, opening: Sequence[Trace], large: bool) -> None:
+        self.opening, self.large = opening, large
+        self.problem = opening[0].run.setup.problem
+        self.backdrop: Drawing = []
+        self.stars: list[Mark] = []  # these stand above all else
+        self.drawings: dict[Trace, Drawing] = {}
+        self.view: object = None  # it changes whenever the backdrop does
+
+    def frame(self, traces: Sequence[Trace]) -> object:
+        """Fit the axes and the backdrop to these runs. Return all that a drawing depends on."""
+        return self.x, self.y
+
+    def draw(self, trace: Trace, alone: bool) -> Drawing:
+        """Return one run's marks and labels. If it is `alone`, it may add detail."""
         raise NotImplementedError
 
-    def key(self, label: str, **style: Any) -> None:
-        """Add a legend entry for something that only a pen draws."""
-        self.keys.append(Line2D([], [], label=label, **style))
+    def show(self, traces: Sequence[Trace]) -> None:
+        """Replace the runs on the plot. Those that stay are not worked out again."""
+        view = self.frame(traces), len(traces) == 1
+        known = self.drawings if view == self.view else {}
+        self.drawings = {t: known.get(t) or self.draw(t, len(traces) == 1) for t in traces}
+        self.view = view
 
-    def frame(self, x: Limits, y: Limits) -> None:
-        """Fix the limits."""
-        self.axes.set(xlim=x, ylim=y)
-        self.x, self.y = x, y
-
-    def count_steps(self, most: int) -> None:
-        """Make the x axis count up to `most` steps."""
-        # Logarithmic but for step 0, and several times quicker than matplotlib's symlog.
-        self.axes.set_xscale("function", functions=(np.arcsinh, np.sinh))
-        ticks = [0] + [10**power for power in range(int(math.log10(max(most, 1))) + 1)]
-        self.axes.set_xticks(ticks, ["1k" if count == 1000 else tick(count) for count in ticks])
-        self.axes.xaxis.set_minor_locator(NullLocator())
-        self.frame((0, 1.3 * max(most, 1)), self.y)
-
-    def stroke(self, run: Run, pen: Pen, name: str, x: Any, y: Any, **style: Any) -> Line2D:
-        """Draw a line in the run's colour."""
-        line = pen.line(self.axes, name, drawable(x, self.x), drawable(y, self.y), **style)
-        if line.get_color() != pen.colour_for(run):
-            line.set_color(pen.colour_for(run))
-        return line
-
-    def mark_end(self, run: Run, pen: Pen, name: str, x: Array, y: Array) -> None:
-        """Mark the last point. If it is off the plot, mark the edge with another shape."""
-        (left, right), (bottom, top) = self.x, self.y
-        at, marker = -1, "o"
-        if not (left <= x[-1] <= right and bottom <= y[-1] <= top):
-            marker = "D"
-            if run.status == "diverged":  # the place where it left says more than where it is
-                outside = (x < left) | (x > right) | (y < bottom) | (y > top)
-                at, marker = int(outside.argmax()), "X"
-        place = np.array([[min(max(x[at], left), right)], [min(max(y[at], bottom), top)]])
-        size = 10 if pen.alone or pen.live else 8
-        style: Any = {"marker": marker, "ms": size, "mec": "white", "clip_on": False, "zorder": 4}
-        dot = self.stroke(run, pen, name, *place, ls="", **style)
-        if dot.get_marker() != marker:
-            dot.set_marker(marker)
+    def holds(self, x: Any, y: Any) -> Any:
+        """Tell which points are on the plot."""
+        return (x >= self.x.low) & (x <= self.x.high) & (y >= self.y.low) & (y <= self.y.high)
 
 
-def labels_for(run: Run) -> list[str]:
-    """Return the parameters' full labels if there is room for them, and else their bare names."""
-    labels = run.setup.problem.labels
-    if labels and len(labels) <= FEW and labels == shortened(labels):
-        return labels
-    return shortened(run.names[:MOST_TRACES]) + run.names[MOST_TRACES:]
-
-
-def drawable(values: Any, limits: Limits) -> Any:
-    """Keep a diverging run's numbers within what can be drawn."""
-    far = FAR * (limits[1] - limits[0])
-    return np.minimum(np.maximum(values, limits[0] - far), limits[1] + far)
-
-
-def padded(values: Any, share: float) -> Limits:
-    """Return limits that hold the values with a share of their range to spare."""
+def padded(values: Any, share: float) -> tuple[float, float]:
+    """Return limits that hold the values, with a share of their range to spare."""
     low, high = float(np.min(values)), float(np.max(values))
     room = share * (high - low if not math.isclose(high, low) else abs(high) or 1)
     return low - room, high + room
 
 
-def joined(x: Array, ys: Array) -> tuple[Array, Array]:
-    """Join rows into one line with gaps, which draws far faster than many lines."""
-    points = np.full((2, len(ys), ys.shape[1] + 1), np.nan)
-    points[0, :, :-1], points[1, :, :-1] = x, ys
-    return points[0].ravel(), points[1].ravel()
+@lru_cache(maxsize=256)
+def _thinned(steps: int, every: int) -> Any:
+    if steps <= every + 2 * PAIRS:
+        return np.arange(steps + 1)
+    spaced = (every * ((steps - 1) / every) ** np.linspace(0, 1, PAIRS)).round().astype(int)
+    return np.unique(np.concatenate([np.arange(every), spaced, spaced + 1]))
+
+
+def outlines(grid: Sequence[Any], heights: Any, levels: Sequence[float]) -> list[Any]:
+    """Return the x and the y of closed lines around all that is higher than each level."""
+    # A low border, beyond the plot, closes the lines that would run off it.
+    x, y = (np.concatenate([[2 * a[0] - a[-1]], a, [2 * a[-1] - a[0]]]) for a in grid)
+    bordered = np.full((len(y), len(x)), -FAR)
+    bordered[1:-1, 1:-1] = np.fmin(np.fmax(heights, -FAR), FAR)
+    contours: Any = contour_generator(x, y, bordered, line_type="ChunkCombinedNan")
+    found = (contours.lines(level)[0][0] for level in levels)
+    return [np.empty((2, 0)) if points is None else points.T for points in found]

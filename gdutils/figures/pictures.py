@@ -1,78 +1,98 @@
-"""A canvas with its caption, as a picture to keep: in a notebook, a GIF or a file."""
+"""A figure with its caption, as a picture to keep: in a notebook, a GIF or a file."""
 
+import io
 import textwrap
-from contextlib import ExitStack
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image, PngImagePlugin
 
-from gdutils.figures.canvas import BACKGROUND_DPI, Canvas, rendered
-from gdutils.figures.svg import png_bytes
 from gdutils.figures.theme import as_typed, missing_glyphs_allowed
 
-STILL_DPI = 80  # of a picture that is stored in a notebook or a GIF
-CAPTION_SIZE = 11  # points
-LETTER_WIDTH, LINE_HEIGHT = 1 / 11, 0.2  # of a caption at that size, in inches
-INDENT = 0.15  # inches, to the left of a caption
-LAST_LINE = 1.25 * LINE_HEIGHT  # with the margin below it
-NO_LAYOUT: Any = {"figure.constrained_layout.use": False, "figure.autolayout": False}
+SHARP_DPI, STILL_DPI = 180, 90  # for a dense screen, and for a notebook or a GIF
+CAPTION_SIZE = 10.5  # points
+LETTER_WIDTH, LINE_HEIGHT = 1 / 12, 0.2  # of a caption at that size, in inches
+GIF_LINES, GIF_PAUSE = 3, 2000
+INDENT = 0.1  # inches, to the left of a caption
 
 
-def picture(canvas: Canvas, caption: str, lines: int = 0) -> Image.Image:
-    """Return both layers above a caption, which has room for at least `lines` lines.
+def draw(artists: Sequence[Artist], renderer: RendererBase) -> None:
+    """Draw some artists, in order."""
+    with missing_glyphs_allowed():
+        for artist in artists:
+            artist.draw(renderer)
 
-    It reuses the background, and so takes under half the time that `save_figure` does.
-    """
-    background, moving = canvas.pixels()
-    texts, depth = _caption(canvas.figure, caption, lines)
-    for text in texts:
-        text.set_y(text.get_position()[1] + depth)
-    words = rendered(texts, background.width, round(depth * BACKGROUND_DPI))
-    whole = Image.new("RGB", (background.width, background.height + words.height), "white")
-    for layer, top in ((background, 0), (moving, 0), (words, background.height)):
+
+def rendered(figure: Figure, artists: Sequence[Artist], dpi: float = SHARP_DPI) -> Image.Image:
+    """Return some of a figure's artists, or the figure itself, on a clear ground."""
+    own_dpi = figure.dpi
+    figure.dpi = dpi
+    renderer: Any = RendererAgg(round(figure.bbox.width), round(figure.bbox.height), dpi)
+    try:
+        draw(artists, renderer)
+    finally:
+        figure.dpi = own_dpi
+    size = int(renderer.width), int(renderer.height)
+    return Image.frombuffer("RGBA", size, renderer.buffer_rgba())
+
+
+def _captioned(image: Image.Image, caption: str, lines: int = 0) -> Image.Image:
+    """Put a caption under a picture at STILL_DPI, with room for at least `lines` lines."""
+    inches = image.width / STILL_DPI
+    wrapped = _wrapped(caption, inches)
+    height = LINE_HEIGHT * (max(len(wrapped), lines) + 0.5)
+    strip = Figure((inches, height))
+    place = INDENT / inches, 1 - LINE_HEIGHT / 4 / height
+    style: Any = {"size": CAPTION_SIZE, "va": "top", "linespacing": 1.3}
+    texts = [as_typed(strip.text(*place, "\n".join(wrapped), **style))]
+    words = rendered(strip, texts, STILL_DPI)
+    whole = Image.new("RGB", (image.width, image.height + words.height), "white")
+    for layer, top in ((image, 0), (words, image.height)):
         whole.paste(layer, (0, top), mask=layer)
-    return whole.reduce(BACKGROUND_DPI // STILL_DPI)
+    return whole
 
 
-def still_png(canvas: Canvas, caption: str, hint: str) -> bytes:
+def still_png(image: Image.Image, caption: str, hint: str) -> bytes:
     """Return the picture for a notebook. It notes the hint's height, for handouts to crop it."""
     notes = PngImagePlugin.PngInfo()
-    notes.add_text("gdutils_hint_height", str(round(LAST_LINE * STILL_DPI)))
-    return png_bytes(picture(canvas, f"{caption}\n{hint}"), pnginfo=notes)
+    notes.add_text("gdutils_hint_height", str(round(1.25 * LINE_HEIGHT * STILL_DPI)))
+    return png_bytes(_captioned(image, f"{caption}\n{hint}"), pnginfo=notes)
+
+
+def gif_frame(image: Image.Image, caption: str) -> Image.Image:
+    """Return a frame for `save_gif`. All have one size, whatever their captions."""
+    return _captioned(image, caption, GIF_LINES).quantize()
+
+
+def save_gif(frames: Sequence[Image.Image], path: Path, interval: int) -> None:
+    """Write an animation that lingers on its last frame. Times are in milliseconds."""
+    durations = [interval] * (len(frames) - 1) + [GIF_PAUSE]
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+
+
+def png_bytes(image: Image.Image, **options: Any) -> bytes:
+    """Return an image as a PNG file. Harder compression would take twice as long."""
+    file = io.BytesIO()
+    image.save(file, format="png", compress_level=3, **options)
+    return file.getvalue()
 
 
 def save_figure(figure: Figure, path: Path, caption: str) -> None:
     """Draw the whole figure afresh into a file, with a caption below it."""
-    texts, depth = _caption(figure, caption)
-    box = Bbox.from_extents(0, -depth, *figure.get_size_inches())
-    with ExitStack() as undo, mpl.rc_context(NO_LAYOUT), missing_glyphs_allowed():
-        # A new background would be laid out afresh, and shift the plots on screen.
-        undo.callback(setattr, figure, "stale", figure.stale)
-        for text in texts:
-            undo.callback(figure.add_artist(text).remove)
-        for legend in figure.legends:
-            if legend.get_bbox_to_anchor() is figure.bbox:  # it would follow the edge down
-                legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
-                undo.callback(legend.set_bbox_to_anchor, None)
-        undo.callback(figure.set_layout_engine, figure.get_layout_engine() or "none")
-        figure.set_layout_engine(None)  # the axes must stay where the background has them
-        figure.savefig(path, bbox_inches=box, dpi=BACKGROUND_DPI)
+    text = "\n".join(_wrapped(caption, figure.get_figwidth()))
+    words = as_typed(figure.text(0.01, -0.01, text, size=CAPTION_SIZE, va="top"))
+    try:
+        with missing_glyphs_allowed():
+            figure.savefig(path, bbox_inches="tight", dpi=SHARP_DPI)
+    finally:
+        words.remove()
 
 
-def _caption(figure: Figure, caption: str, lines: int = 0) -> tuple[list[Text], float]:
-    """Return a caption's lines, placed below the figure, and the inches that they take."""
-    letters = int(figure.get_figwidth() / LETTER_WIDTH)
-    wrapped = [part for line in caption.splitlines() for part in textwrap.wrap(line, letters)]
-    # Unlike dpi_scale_trans, this follows the figure when savefig moves its corner.
-    inches = Affine2D().scale(*1 / figure.get_size_inches()) + figure.transFigure
-    style: Any = {"size": CAPTION_SIZE, "figure": figure, "transform": inches}
-    texts = [
-        as_typed(Text(INDENT, -LINE_HEIGHT * row, line, **style))
-        for row, line in enumerate(wrapped, start=1)
-    ]
-    return texts, LINE_HEIGHT * (max(len(wrapped), lines) + 0.5)
+def _wrapped(caption: str, inches: float) -> list[str]:
+    letters = int(inches / LETTER_WIDTH)
+    return [part for line in caption.splitlines() for part in textwrap.wrap(line, letters)]

@@ -1,123 +1,118 @@
-"""A matplotlib renderer that writes very short SVG, since a frame costs time for every byte."""
+"""A scene as short SVG, in two layers: what stands still, and what follows the sliders."""
 
-import base64
-import io
-from functools import lru_cache
-from typing import Any
+from html import escape
 
 import numpy as np
-from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+from matplotlib.figure import Figure
 from matplotlib.path import Path
-from matplotlib.transforms import Transform
 from PIL import Image
 
-from gdutils.support.arrays import Array
+from gdutils.figures import layout
+from gdutils.figures.drawing import Drawing, Mark, Plot
+from gdutils.figures.layout import Box, Words
+from gdutils.figures.paint import figure_of
+from gdutils.figures.pictures import STILL_DPI, rendered
+from gdutils.figures.scene import Scene
+from gdutils.figures.theme import tick
 
-GRID = 2  # whole numbers for each pixel of the background: finer than any screen shows
-COMMANDS = {Path.MOVETO: "M%d %d", Path.LINETO: " %d %d", Path.CLOSEPOLY: "Z", Path.STOP: ""}
-CLIP = '<svg x="{0}" y="{1}" width="{2}" height="{3}" viewBox="{0} {1} {2} {3}">'
-CAPS = {"butt": "butt", "projecting": "square", "round": "round"}
-
-
-class ShortSVG(RendererBase):
-    """Collects what artists draw. matplotlib reduces text and collections to paths for it."""
-
-    def __init__(self, width: float, height: float, dpi: float) -> None:
-        super().__init__()
-        self.width, self.height, self.dpi = width, height, dpi
-        self._parts: list[str] = []
-        self._clip = ""
-
-    def markup(self) -> str:
-        """Return the drawing, which scales with its container."""
-        self._set_clip(None)
-        width, height = round(GRID * self.width), round(GRID * self.height)
-        return (
-            f'<svg viewBox="0 {-height} {width} {height}" aria-hidden="true" fill="none" '
-            f'stroke-linejoin="round" style="display:block;width:100%">{"".join(self._parts)}</svg>'
-        )
-
-    def flipy(self) -> bool:
-        return False
-
-    def get_canvas_width_height(self) -> tuple[float, float]:
-        return self.width, self.height
-
-    def points_to_pixels(self, points: Any) -> Any:
-        return points * self.dpi / 72
-
-    def draw_path(
-        self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None
-    ) -> None:
-        is_line = rgbFace is None  # cutting a filled shape at the edge would open it
-        edge = (0, 0, self.width, self.height) if is_line else None
-        cleaned = path.cleaned(transform, remove_nans=True, clip=edge, simplify=is_line)
-        self._add(gc, *_outline(cleaned), rgbFace)
-
-    def draw_markers(
-        self, gc: GraphicsContextBase, marker_path: Path, marker_trans: Transform, path: Path,
-        trans: Transform, rgbFace: Any = None,
-    ) -> None:  # fmt: skip
-        centres = trans.transform(path.vertices)
-        centres = centres[((centres >= 0) & (centres <= (self.width, self.height))).all(axis=1)]
-        commands, corners = _outline(marker_path.cleaned(marker_trans))
-        self._add(gc, commands * len(centres), (centres[:, None] + corners).reshape(-1, 2), rgbFace)
-
-    def draw_image(
-        self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None
-    ) -> None:
-        height, width = GRID * np.array(im.shape[:2])
-        self._set_clip(gc.get_clip_rectangle())
-        place = f'x="{GRID * x:.0f}" y="{-GRID * y - height:.0f}" width="{width}" height="{height}"'
-        data = base64.b64encode(png_bytes(Image.fromarray(im[::-1]))).decode()
-        self._parts.append(f'<image {place} href="data:image/png;base64,{data}"/>')
-
-    def _add(self, gc: GraphicsContextBase, commands: str, points: Array, fill: Any) -> None:
-        if not len(points):
-            return
-        whole = np.rint(points * (GRID, -GRID)).astype(int).ravel().tolist()
-        alpha = gc.get_alpha() if gc.get_forced_alpha() else None
-        style = "" if fill is None else f' fill="{_hex(tuple(fill), alpha)}"'
-        if width := gc.get_linewidth():
-            unit = GRID * self.dpi / 72
-            style += f' stroke="{_hex(gc.get_rgb(), alpha)}" stroke-width="{unit * width:.1f}"'
-            if gc.get_capstyle() != "butt":
-                style += f' stroke-linecap="{CAPS[gc.get_capstyle()]}"'
-            if (dashes := gc.get_dashes()[1]) is not None:
-                lengths = " ".join(f"{unit * dash:.0f}" for dash in np.ravel(dashes))
-                style += f' stroke-dasharray="{lengths}"'
-        self._set_clip(gc.get_clip_rectangle())
-        self._parts.append(f'<path d="{commands % tuple(whole)}"{style}/>')
-
-    def _set_clip(self, box: Any) -> None:
-        """Clip with an inner <svg>, which needs no id that another panel's could clash with."""
-        clip = ""
-        if box is not None:
-            left, bottom, right, top = (round(GRID * edge) for edge in box.extents.tolist())
-            clip = CLIP.format(left, -top, right - left, top - bottom)
-        if clip != self._clip:
-            self._parts += ["</svg>" if self._clip else "", clip]
-            self._clip = clip
+FINE = 2  # whole numbers for each pixel, which are shorter than decimals
+COMMANDS = {Path.MOVETO: "M%d %d", Path.LINETO: " %d %d", Path.STOP: ""}
+STAR = np.asarray(Path.unit_regular_star(5, 0.42).vertices) * (1, -1)
 
 
-def png_bytes(image: Image.Image, **options: Any) -> bytes:
-    """Return an image as a PNG file. Harder compression would take twice as long."""
-    file = io.BytesIO()
-    image.save(file, format="png", compress_level=3, **options)
-    return file.getvalue()
+class Layers:
+    """The last run moves. The still layer is the same string until something in it changes."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self._still = scene, ""
+        self._drawn_for: object = None
+
+    @property
+    def figure(self) -> Figure:
+        """The scene as a new matplotlib figure."""
+        return figure_of(self.scene)
+
+    def image(self) -> Image.Image:
+        """Return both layers as one picture."""
+        figure = self.figure
+        return rendered(figure, [figure], STILL_DPI)
+
+    def at(self, width: float) -> tuple[str, str]:
+        """Return both layers, for a picture of this width."""
+        plots = self.scene.plots
+        drawn_for = width, [(plot.view, list(plot.drawings)[:-1]) for plot in plots]
+        if drawn_for != self._drawn_for:
+            self._areas, height = self.scene.areas(width)
+            self._opening = f'<svg viewBox="0 0 {width} {height:.0f}" class="gd-layer"'
+            name = escape(", ".join(plot.title for plot in plots))
+            body = "".join(_still(plot, box) for plot, box in self._areas)
+            self._still = f'{self._opening} role="img" aria-label="{name}">{body}</svg>'
+            self._drawn_for = drawn_for
+        body = "".join(_moving(plot, box) for plot, box in self._areas)
+        return self._still, f"{self._opening}>{body}</svg>"
 
 
-def _outline(cleaned: Path) -> tuple[str, Array]:
-    """Return a path of straight pieces as a template, and the points that fill it in."""
-    codes, vertices = np.asarray(cleaned.codes), np.asarray(cleaned.vertices)
-    template = codes.tobytes().decode()  # a letter for each code, which replace handles in bulk
-    for code, command in COMMANDS.items():
-        template = template.replace(chr(code), command)
-    return template, vertices.compress((codes == Path.MOVETO) | (codes == Path.LINETO), axis=0)
+def _still(plot: Plot, box: Box) -> str:
+    left, right, bottom = (round(n) for n in (box.left, box.left + box.width, box.top + box.height))
+    parts = [f'<text x="{left}" y="{box.top - layout.LINE:.0f}" class="title">{plot.title}</text>']
+    axis = f"M{left} {bottom}H{right}"
+    for value in layout.ticks(plot.x, box, 0):
+        x = box.place(plot, value, plot.y.low)[0]
+        axis += f"M{x:.0f} {bottom}v4"
+        parts.append(f'<text x="{x:.0f}" y="{bottom + 13}" class="tick">{tick(value)}</text>')
+    for value in layout.ticks(plot.y, box, 1):
+        y = box.place(plot, plot.x.low, value)[1]
+        parts.append(_words(Words(left - 6, y, -1, tick(value), "grey")))
+        parts.append(f'<path d="M{left} {y:.0f}H{right}" class="ruled"/>' * plot.ruled)
+    parts += [f'<path d="{axis}" class="axis"/>', *map(_words, layout.axis_names(plot, box))]
+    kept = [part for drawing in list(plot.drawings.values())[:-1] for part in drawing]
+    return "".join(parts) + _marks([*plot.backdrop, *kept], plot, box)
 
 
-@lru_cache
-def _hex(colour: tuple[float, ...], alpha: float | None) -> str:
-    red, green, blue, opacity = (*colour, 1)[:4]
-    channels = red, green, blue, opacity if alpha is None else alpha
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+def _moving(plot: Plot, box: Box) -> str:
+    drawing = [*next(reversed(plot.drawings.values())), *plot.stars]
+    return _marks(drawing, plot, box) + "".join(map(_words, layout.placed(plot, box)))
+
+
+def _words(words: Words) -> str:
+    end = " end" if words.side < 0 else ""
+    place = f'x="{words.x:.0f}" y="{words.y:.0f}"'
+    return f'<text {place} class="{words.colour}{end}">{escape(words.text)}</text>'
+
+
+def _marks(drawing: Drawing, plot: Plot, box: Box) -> str:
+    """Clip with an inner <svg>, which needs no id that another panel's could clash with."""
+    marks = [part for part in drawing if isinstance(part, Mark)]
+    inside = "".join(_path(mark, plot, box) for mark in marks if not mark.overhangs)
+    over = "".join(_path(mark, plot, box) for mark in marks if mark.overhangs)
+    frame = 'x="{:.0f}" y="{:.0f}" width="{:.0f}" height="{:.0f}"'.format(*box)
+    view = " ".join(str(FINE * round(number)) for number in box)
+    unclipped = f'<g transform="scale({1 / FINE})">{over}</g>' if over else ""
+    return f'<svg {frame} viewBox="{view}">{inside}</svg>{unclipped}'
+
+
+def _path(mark: Mark, plot: Plot, box: Box) -> str:
+    points = np.multiply(FINE, box.place(plot, mark.x, mark.y)).T
+    left, top, width, height = (FINE * number for number in box)
+    if mark.kind == "star":
+        points = points + FINE * mark.size * 0.6 * STAR
+    if mark.kind in ("dots", "squares", "spot"):  # a dot is a stroke of no length, with round ends
+        points = points[(np.abs(points - (left, top)) < width + height).all(axis=1)]
+        commands = "M%d %dh0" * len(points)
+    else:
+        path = Path(points)
+        path.simplify_threshold = 0.3 * FINE
+        # Cutting a filled shape at the edge would open it.
+        edge = (left, top, left + width, top + height) if mark.kind == "line" else None
+        cleaned = path.cleaned(remove_nans=True, clip=edge, simplify=True)
+        commands = np.asarray(cleaned.codes).tobytes().decode()  # a letter for each, to replace
+        for code, command in COMMANDS.items():
+            commands = commands.replace(chr(code), command)
+        points = np.asarray(cleaned.vertices)[:-1]
+    style = f' stroke-width="{FINE * mark.size:g}"' if mark.kind not in ("fill", "star") else ""
+    if mark.opacity < 1:
+        style += f' {"fill" if mark.kind == "fill" else "stroke"}-opacity="{mark.opacity}"'
+    if mark.dashes:
+        style += f' stroke-dasharray="{" ".join(str(FINE * dash) for dash in mark.dashes)}"'
+    numbers = tuple((points.ravel() + 0.5).tolist())
+    return f'<path d="{commands % numbers}" class="{mark.kind} {mark.colour}"{style}/>'

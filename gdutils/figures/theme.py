@@ -1,57 +1,60 @@
-"""How pictures look: colours for runs and parameters, and labels that stay legible."""
+"""How pictures look: their colours, and words that stay legible."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 
-import matplotlib as mpl
-import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.text import Text
 
-from gdutils.support.style import BLUE, GREEN, ORANGE, PINK, SKY
+from gdutils.support.style import BLUE, GREEN, PINK, RED, SKY
 from gdutils.support.text import literal
 
-# A colour and a line style for each run after the first, so that either tells them apart.
-RUN_STYLES = [(ORANGE, "--"), (GREEN, "-."), (PINK, ":"), ("black", (0, (6, 2))), (SKY, "--")]
-LONGEST_NAME = 26  # letters that an axis has room for
+# Each colour on a light page and on a dark one.
+PALETTE = {
+    "blue": (BLUE, SKY),
+    "orange": ("#B87300", "#F0B43C"),
+    "green": ("#00805D", GREEN),
+    "pink": ("#B5568C", PINK),
+    "violet": ("#6A51A3", "#B3A2E0"),
+    "red": (RED, "#FF8050"),
+    "ink": ("#222222", "#EEEEEE"),
+    "grey": ("#626A78", "#A5ADBA"),
+    "paper": ("#FFFFFF", "#111111"),
+}
+# A colour and dashes for each run after the first, so that either tells them apart.
+STYLES = [
+    ("orange", (7, 4)), ("green", (9, 3, 2, 3)), ("pink", (2, 3)), ("violet", (13, 4)),
+    ("ink", (4, 4)),
+]  # fmt: skip
+TYPE_SIZE = 12  # pixels
 
 
-@contextmanager
-def lesson_style() -> Iterator[None]:
-    """Draw in the lessons' style, whatever the user's own settings are."""
-    with matplotlib.style.context(["default", "gdutils.lesson"]):
-        yield
+def width_of(text: str) -> float:
+    """Return some words' width in pixels, in matplotlib's font. A browser's is seldom wider."""
+    return sum(map(_width_of_letter, text))
 
 
-@contextmanager
-def missing_glyphs_allowed() -> Iterator[None]:
-    """Draw a box for a letter that no installed font has, and keep quiet about it."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield
+@cache
+def _width_of_letter(letter: str) -> float:
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    font.set_size(TYPE_SIZE, 72)
+    glyph = font.get_char_index(ord(letter))
+    return font.load_glyph(glyph).linearHoriAdvance / 2**16 if glyph else TYPE_SIZE
 
 
-def parameter_colours(count: int) -> list[str]:
-    """Return a colour for each parameter that gets a trace."""
-    distinct = [BLUE, ORANGE, GREEN, PINK, SKY]
-    if count <= len(distinct):
-        return distinct[:count]
-    return [
-        mpl.colors.to_hex(shade) for shade in mpl.colormaps["viridis"](np.linspace(0, 0.9, count))
-    ]
+def shortened(text: str, room: float) -> str:
+    """Cut words in the middle, until they fit in `room` pixels."""
+    cuts = (
+        f"{text[:half]}…{text[-half:]}" for half in range(min(len(text), int(room)) // 2, 0, -1)
+    )
+    return next((cut for cut in chain([text], cuts) if width_of(cut) <= room), "…")
 
 
-def shortened(names: Sequence[str]) -> list[str]:
-    """Cut long names in the middle. If that makes two alike, number them."""
-    half = LONGEST_NAME // 2
-    cut = [n if len(n) <= LONGEST_NAME else f"{n[: half - 1]}…{n[-half:]}" for n in names]
-    return [name if cut.count(name) == 1 else f"{name} [{j}]" for j, name in enumerate(cut)]
-
-
-def tick(value: float, _position: object = None) -> str:
+def tick(value: float) -> str:
     """Label a tick in full, so that no factor has to stand apart from the axis."""
     text = literal(value, 9)
     for size, suffix in ((1e6, "M"), (1e3, "k")):
@@ -61,6 +64,14 @@ def tick(value: float, _position: object = None) -> str:
     if 0 < abs(value) < 1e-3:
         text = np.format_float_scientific(float(text), trim="-", exp_digits=1)
     return text.replace("-", "−")
+
+
+@contextmanager
+def missing_glyphs_allowed() -> Iterator[None]:
+    """Draw a box for a letter that no installed font has, and keep quiet about it."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
 
 
 def as_typed(text: Text) -> Text:

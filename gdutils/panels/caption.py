@@ -1,27 +1,49 @@
-"""What a descent's panel shows under its plots: the parameters, and the run's words."""
+"""What a descent's panel writes under its plots: the fitted formula, and the run's words."""
 
-from gdutils.descent.run import Run
-from gdutils.figures.drawing import FEW, MOST_TRACES, labels_for
-from gdutils.support.style import COLOURS, as_html, stripe
-from gdutils.support.text import DIGITS, FULL_DIGITS, literal
+from gdutils.run import Run
+from gdutils.support.arrays import Array
+from gdutils.support.parameters import ArrayForm
+from gdutils.support.style import as_html, words_html
+from gdutils.support.text import literal
+
+MOST_IN_PARTS, MOST_LISTED = 4, 12  # parameters: with more it is a network, and no list helps
 
 
-def caption_html(run: Run, words: str) -> str:
-    """Return the parameters as columns that wrap in a narrow window, above the words."""
-    labels, table = labels_for(run)[:MOST_TRACES], run.coefficients()
-    digits = FULL_DIGITS if len(labels) <= FEW else DIGITS
-    columns = [[" ", *table]] + [
-        [label, *(literal(values[j], digits) for values in table.values())]
-        for j, label in enumerate(labels)
+def numbers_of(run: Run) -> list[list[str]]:
+    """Return the run's formula and the exact one, or else its parameters, in unbreakable pieces."""
+    problem, is_array = run.setup.problem, isinstance(run.setup.form, ArrayForm)
+    if run.setup.start.size > (MOST_LISTED if is_array else MOST_IN_PARTS):
+        return []
+    table = run.coefficients()
+    if not (problem.model and problem.model.is_linear):
+        pairs = zip(run.names, table["theta"], strict=True)
+        pieces = [f"{name} = {literal(value).replace('-', '−')}," for name, value in pairs]
+        return [[*pieces[:-1], pieces[-1].removesuffix(",")]]
+    target = problem.model.target.names[0]
+    own = [f"{target} =", *_terms(run, table.get("in original units", table["theta"]))]
+    return [own, ["exact:", *_terms(run, table["exact"])]] if "exact" in table else [own]
+
+
+def _terms(run: Run, theta: Array) -> list[str]:
+    names = [""] + run.names[1:] if run.setup.problem.intercept else run.names
+    terms = [
+        f"{'−' if value < 0 else '+'} {literal(abs(value))} {name}".strip()
+        for value, name in zip(theta.tolist(), names, strict=True)
     ]
-    first = 0 if len(labels) > 1 else 1  # a lone parameter needs no heading
-    texts = ["\n".join(column[first:]) for column in columns]
-    cells = "".join(f"<span>{as_html(text)}</span>" for text in texts)
-    style = stripe(COLOURS[run.status])
-    return f'<div class="gd-table">{cells}</div><div style="{style}">{as_html(words)}</div>'
+    return [terms[0].removeprefix("+ ").replace("− ", "−", 1), *terms[1:]]
 
 
-def caption_text(run: Run, words: str) -> str:
+def for_the_page(run: Run, words: str) -> str:
+    """Return the numbers, and under them the words, with the headline standing out."""
+    lines = [" ".join(part.replace(" ", "\xa0") for part in parts) for parts in numbers_of(run)]
+    numbers = "".join(f"<span>{as_html(line)}</span>" for line in lines)
+    headline = run.headline if words.startswith(run.headline) else words
+    return (
+        f'<p class="gd-numbers">{numbers}</p><div class="gd-status {run.status}">'
+        f"<b>{as_html(headline)}</b>{words_html(words.removeprefix(headline))}</div>"
+    )
+
+
+def for_a_picture(run: Run, words: str) -> str:
     """Return the same for a picture."""
-    values = zip(labels_for(run)[:MOST_TRACES], run.coefficients()["theta"], strict=False)
-    return ", ".join(f"{label} = {literal(value)}" for label, value in values) + f"\n{words}"
+    return "      ".join(" ".join(pieces) for pieces in numbers_of(run)) + f"\n{words}"

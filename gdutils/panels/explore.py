@@ -1,38 +1,34 @@
 """The panel for a descent: its controls and buttons, and the work that each one sets off."""
 
+import copy
 import inspect
-from contextlib import suppress
+import math
+from collections.abc import Callable
 from functools import partial
 from time import perf_counter
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-from matplotlib.figure import Figure
 
-from gdutils.descent.advice import Advice, limits_for
-from gdutils.descent.convergence import Descent, Verdict
-from gdutils.descent.run import Run, run_to
-from gdutils.descent.setup import Setup
-from gdutils.descent.study import Study
-from gdutils.figures.drawing import Pen, labels_for
-from gdutils.figures.layout import RowLayout
+from gdutils.descent import Descent
+from gdutils.figures.drawing import Trace
 from gdutils.figures.scene import Scene
-from gdutils.figures.theme import RUN_STYLES
-from gdutils.panels.caption import caption_html, caption_text
-from gdutils.panels.live import Panel
-from gdutils.panels.sliders import EtaSlider, StepSlider
-from gdutils.panels.tools import Tools, start_slider
+from gdutils.figures.svg import Layers
+from gdutils.figures.theme import STYLES
+from gdutils.panels import caption
+from gdutils.panels.lifetime import cells_run
+from gdutils.panels.panel import Panel
+from gdutils.panels.sliders import EtaSlider, StepSlider, row_for, start_slider
 from gdutils.problem import Problem
+from gdutils.run import Run, run_to
+from gdutils.setup import Setup
 from gdutils.support.arrays import InputError, as_count
 from gdutils.support.progress import Work, finish, in_slices
-from gdutils.support.text import counted, sketch, vector
+from gdutils.support.text import counted, literal, sketch, vector
 from gdutils.update import Method, steps
 
-SLICE = 0.25  # seconds of work between pictures of a slow run
-SLOW_RUN = 0.15  # a run that takes longer than this waits for the eta slider's release
-ADVICE_SLICE = 0.01  # seconds that the picture, or the next move, waits for advice
-WORD_LINES = 4  # of a caption, which hold nearly every explanation
+SLOW_RUN = 0.15  # seconds: a run that takes longer waits for the eta slider's release
 LONGEST_RUN = 100_000  # steps on the slider, where they cost next to nothing
 SLIDER_NUMBERS = 5_000_000  # in the history at the slider's far end: 40 MB
 
@@ -41,201 +37,159 @@ class Explorer(Panel):
     """What `explore` returns. `eta` and `n_iters` are its sliders; `etas` has every rate's."""
 
     def __init__(
-        self, problem: Problem, theta0: Any, eta: Any, n_iters: int, method: Method, window: Any,
-        extras: dict[str, Any],
-    ) -> None:  # fmt: skip
-        self._method, self._extras = method, extras
-        self._further = {name: c for name, c in extras.items() if isinstance(c, widgets.Widget)}
-        setup = Setup(problem, theta0, eta, self._bound_method())
-        most = LONGEST_RUN if setup.by_formula else max(10 * n_iters, 100)
-        most = max(n_iters, min(most, SLIDER_NUMBERS // setup.start.size), 1)
-        self._study, self._rates = Study(setup), setup.rates
-        self._descent: Descent | None = Descent(setup, setup.rates.opening, most)
-        self._run = finish(run_to(self._study, self._descent, n_iters))
-        self.scene = Scene(Figure(layout=RowLayout()), [self._run], most, window)
-        self.scene.follow(self._run)  # here a faulty predict raises, and later it is only shown
-
-        values = zip(setup.rates.values(setup.rates.opening), setup.rates.labels, strict=True)
-        self.etas = [EtaSlider(value, label) for value, label in values]
+        self, setup_at: Callable[[Any], Setup], descent: Descent, scene: Scene, further: Any
+    ) -> None:
+        self._setup_at, self._further, self._held = setup_at, further, False
+        self._descent: Descent | None = descent  # the steps so far, unless taking them failed
+        self._run, self._setup = scene.plots[0].opening[0].run, descent.setup
+        self._kept: list[tuple[Trace, dict[str, str]]] = []
+        setup, count = self._setup, self._run.n_iters
+        limits = self._exact_limits() or [math.inf] * len(setup.rates.labels)
+        self.etas = list(
+            map(EtaSlider, setup.rates.values(descent.eta), limits, setup.rates.labels)
+        )
         self.eta = self.etas[0]
-        self.n_iters = StepSlider(n_iters, most, ceiling=setup.most_advised)
-        self._first_start, self._most = setup.start, most
-        self.starts = self._start_sliders()
-        self.tools = Tools(self.try_advice, self.keep, self.clear, self.starts)
-        self.caption_lines = len(self._run.coefficients()) + (setup.start.size > 1) + WORD_LINES
-        self._studied_for = self._choices()
-        self._limits: tuple[tuple[float, ...], bool] | None = None
-        self._spanned, self._advising = False, False
-        rates = {f"eta{i or ''}": slider for i, slider in enumerate(self.etas)}
-        controls = {**rates, "n_iters": self.n_iters, **self._further}
-        super().__init__(self.scene.figure, self._follow, controls)
-        self._users_own = list(self._further.values())
-        self.children: list[widgets.Widget] = [*self.children, self.tools]
-        for slider in self.starts:
-            slider.observe(self.refresh, "value")
-        self.refresh()
+        most = LONGEST_RUN if setup.formula else max(10 * count, 100)
+        most = max(count, min(most, SLIDER_NUMBERS // setup.start.size), 1)
+        self.n_iters = StepSlider(count, most, ceiling=setup.most_steps)
+        self.starts = list(map(start_slider, self._run.names, setup.start, scene.starts))
+        rates = {f"eta{j or ''}": slider for j, slider in enumerate(self.etas)}
+        super().__init__({**rates, "n_iters": self.n_iters, **further}, Layers(scene), "gd-explore")
+        self.users_own, self._made_for = list(further.values()), self._choices()
+        self._add_buttons()
+        self.watch([*self.controls.values(), *self.starts])
+        self.show(self._draw())
 
     @property
     def run(self) -> Run:
         """The run that is on screen, once the work on it is done."""
-        self._require_open()
         self.finish()
         return self._run
 
-    @property
-    def caption(self) -> str:
-        if self._advising:
-            self.finish()
-        return super().caption
-
     def keep(self) -> None:
-        """Leave the present run on the plots. When the pens run out, the oldest goes."""
-        with self.moving_together(), np.errstate(all="ignore"):
-            run, kept = self.run, self.scene.kept
-            if not self.error and (label := self._label()) not in kept:
-                if len(kept) == len(RUN_STYLES):
-                    self.scene.drop([next(iter(kept))])
-                used = [pen.colour for pen in kept.values()]
-                pen = Pen(*next(style for style in RUN_STYLES if style[0] not in used))
-                pen.alone = False
-                self.scene.keep(label, run, pen)
+        """Leave the present run on the plots. When the styles run out, the oldest goes."""
+        run, settings = self.run, self._settings()
+        if not self.error and all(settings != other for _, other in self._kept):
+            self._kept = self._kept[1 - len(STYLES) :]
+            used = [trace.colour for trace, _ in self._kept]
+            style = next(style for style in STYLES if style[0] not in used)
+            self._kept.append((Trace(run, "", *style), settings))
+            self.refresh()
 
     def clear(self) -> None:
         """Remove the kept runs."""
-        with self.moving_together():
-            self.scene.drop(list(self.scene.kept))
+        self.finish()
+        self._kept = []
+        self.refresh()
 
     def try_advice(self) -> None:
         """Set the sliders to `run.retry`."""
-        advice = self.run.advice
-        if advice.eta is not None:
-            with self.moving_together():
-                for slider, rate in zip(self.etas, self._rates.values(advice.eta), strict=True):
-                    slider.reach(rate)
-                self.n_iters.reach(advice.n_iters)
+        if retry := finish(self.run.diagnose()).retry:
+            self._held = True
+            for slider, rate in zip(self.etas, self._setup.rates.values(retry[0]), strict=True):
+                slider.value = rate
+            self.n_iters.value, self._held = retry[1], False
+            self.refresh()
+
+    def refresh(self, _event: object = None) -> None:
+        if not self._held:
+            super().refresh()
+
+    def follow(self) -> Work[str]:
+        """Descend as far as the sliders say, from the steps already taken if they still hold."""
+        began, count = perf_counter(), self.n_iters.value
+        descent, self._descent = self._descent, None
+        if self._choices() != self._made_for:
+            start = np.array([slider.value for slider in self.starts] or self._setup.start)
+            self._setup = self._setup_at(self._setup.form.restore(start))
+            self._made_for, descent = self._choices(), None
+            for slider in () if self._setup.formula else self.etas:
+                slider.mark(math.inf)
+        eta = self._setup.rates.eta_for([slider.value for slider in self.etas])
+        if descent is None or (descent.eta != eta).any():
+            descent = Descent(self._setup, eta, self.n_iters.max)
+            self._run = yield from in_slices(run_to(descent, count))
+            for slider in (*(rate.slider for rate in self.etas), *self.starts):
+                slider.continuous_update = perf_counter() - began < SLOW_RUN
+        elif count != self._run.n_iters:
+            self._run = yield from in_slices(run_to(descent, count))
+        self._descent = descent
+        if self._run.steps < count:
+            self.n_iters.finish_playing()
+        return self._draw()
+
+    def show(self, caption: str, failed: bool = False) -> None:
+        super().show(caption, failed)
+        found = None if failed or self._job else self._run.diagnosis
+        self.why.disabled = failed or bool(found and found.limits)
+        self.try_it.disabled = not (found and found.retry)
+        self.try_it.description = (
+            "Try it without rescaling" if found and found.rescale else "Try it"
+        )
+        self.clear_button.disabled = not self._kept
+        for slider, limit in zip(self.etas, self._exact_limits(), strict=False):
+            slider.mark(limit)
+
+    def caption_html(self) -> str:
+        return caption.for_the_page(self._run, self.caption)
+
+    def caption_text(self, brief: bool = False) -> str:
+        return caption.for_a_picture(self._run, self._run.headline if brief else self.caption)
 
     def close(self) -> None:
         super().close()
-        self._run = self._descent = self._study = self.scene = None  # type: ignore[assignment]
+        for name in ("_run", "_descent", "_setup", "_setup_at", "_kept"):
+            self.__dict__.pop(name, None)
 
-    def _start_sliders(self) -> list[widgets.FloatSlider]:
-        if self._first_start.size > 2:
-            return []
-        limits = self.scene.extent.limits()
-        return list(map(start_slider, labels_for(self._run), self._first_start, *limits.T))
+    def _add_buttons(self) -> None:
+        self.why = _button("Why?", "Rerun your functions", lambda: self.start(self._explain()))
+        self.try_it = _button("Try it", "Set the sliders as advised", self.try_advice)
+        self.keep_button = _button("Keep", "Leave this run on the plots", self.keep)
+        self.clear_button = _button("Clear", "Remove the kept runs", self.clear)
+        self.move = widgets.ToggleButton(description="Move the start")  # panel.css does the rest
+        self.why.layout.display = "none" if self._setup.formula else "block"
+        self.move.layout.display = "block" if self.starts else "none"
+        groups = [self.why, self.try_it], [self.keep_button, self.clear_button, self.move]
+        tools = widgets.Box([widgets.Box(group) for group in groups], _dom_classes=["gd-tools"])
+        rows = [row_for("", slider) for slider in self.starts]
+        self.children += (tools, widgets.Box(rows, _dom_classes=["gd-controls", "gd-starts"]))
 
-    def _bound_method(self) -> Method:
-        if not self._extras:
-            return self._method
-        values = self._extras | {name: control.value for name, control in self._further.items()}
-        try:
-            inspect.signature(self._method).bind(None, None, None, **values)
-        except TypeError as error:
-            raise InputError(
-                f"Further controls go to the method, which must take them: {error}."
-            ) from None
-        return partial(self._method, **values)
+    def _explain(self) -> Work[str]:
+        """Work out why the run ended as it did, and where eta stops working."""
+        yield from self.follow()  # in case that was still under way
+        found = yield from in_slices(self._run.diagnose(with_limits=True))
+        for slider, limit in zip(self.etas, found.limits, strict=True):
+            slider.mark(limit, "about " if found.rough else "")
+        return self._draw()
+
+    def _draw(self) -> str:
+        """Show the runs, each labelled with only what sets it apart, and return the caption."""
+        run, now = self._run, self._settings() if self._kept else {}
+        runs = [*self._kept, (Trace(run, "", "red" if run.status == "diverged" else "blue"), now)]
+        differ = [key for key in now if any(settings[key] != now[key] for _, settings in runs)]
+        traces = [t._replace(label=", ".join(own[key] for key in differ)) for t, own in runs]
+        self.layers.scene.show(traces)
+        return run.explanation if run.is_explained else run.summary
+
+    def _exact_limits(self) -> tuple[float, ...]:
+        exact = self._setup.formula
+        return exact.limits(self._run.eta, self._setup.rates.members) if exact else ()
 
     def _choices(self) -> list[Any]:
-        """Return the settings that a study depends on."""
-        return [control.value for control in (*self.starts, *self._further.values())]
+        """Return all that the steps depend on, but for the rates."""
+        return [cells_run(), *(c.value for c in (*self.starts, *self._further.values()))]
 
-    def _follow(self, n_iters: int, **_: Any) -> Work[str]:
-        """Descend as far as the sliders say and show it, and only then look for advice."""
-        self._advising = False
-        if self.n_iters.max > self._most:
-            self._most = self.n_iters.max
-            self.scene.count_steps(self._most)
-        run = self._run = yield from self._descend(n_iters)
-        self.scene.follow(run, self._next_step(n_iters))
-        if self._has_played_out():
-            self.n_iters.finish_playing()
-        self._advising = True
-        captions = iter([run.headline])  # once, and after that nothing new
-        yield from in_slices(self._advise(run), ADVICE_SLICE, lambda: next(captions, ""))
-        self._advising = False
-        return run.explanation
+    def _settings(self) -> dict[str, str]:
+        settings = {s.description: f"{s.description} {literal(s.value)}" for s in self.etas}
+        settings |= {name: f"{name} {sketch(c.value)}" for name, c in self._further.items()}
+        start = f"from {vector(self._setup.start)}"
+        return settings | {"theta0": start, "n_iters": counted(self.n_iters.value, "step")}
 
-    def _descend(self, n_iters: int) -> Work[Run]:
-        """Take the steps. If that is slow, show them on the way, and wait for the next release."""
-        began = perf_counter()
-        descent = self._descent = self._descent_for_sliders()
-        is_new = descent.history.taken == 0
 
-        def show_progress() -> str:
-            self._run = Run(self._study, descent.history, n_iters, Verdict("out_of_steps"))
-            self.scene.follow(self._run)
-            return f"Working: step {min(descent.history.taken, n_iters):,} of {n_iters:,}."
-
-        run = yield from in_slices(run_to(self._study, descent, n_iters), SLICE, show_progress)
-        is_slow = perf_counter() - began > SLOW_RUN
-        if is_new or is_slow:
-            for slider in (*(eta.slider for eta in self.etas), *self.starts):
-                slider.continuous_update = not is_slow
-        return run
-
-    def _descent_for_sliders(self) -> Descent:
-        """Reuse what has been measured and the steps already taken, as far as they still hold."""
-        setup = self._study.setup
-        eta = self._rates.eta_for([slider.value for slider in self.etas])
-        if self._choices() != self._studied_for or self._run.is_outdated():
-            start = np.array([slider.value for slider in self.starts] or setup.start)
-            rates = setup.shaped(self._rates.opening)
-            self._descent = None
-            setup = Setup(setup.problem, setup.form.restore(start), rates, self._bound_method())
-            self._study, self._studied_for = Study(setup), self._choices()
-        if self._descent and np.array_equal(self._descent.history.eta, eta):
-            return self._descent
-        return Descent(setup, eta, self._most)
-
-    def _next_step(self, n_iters: int) -> Any:
-        """Return the theta after the last one shown, followed by the loss there."""
-        if not self.starts or self._descent is None:
-            return None
-        history = self._descent.history
-        with suppress(Exception):  # it shows once the count gets there
-            list(self._descent.advance(n_iters + 1))
-        if history.taken > n_iters:
-            return np.append(history.thetas(n_iters + 1)[-1], history.losses(n_iters + 1)[-1])
-        return None
-
-    def _advise(self, run: Run) -> Work[None]:
-        yield from run.work_out_advice()
-        findings = yield from self._study.findings(run.outcome.eta)
-        self._limits = (yield from limits_for(self._study, run.outcome.eta)), findings.local_limit
-
-    def _after_showing(self) -> None:
-        self.stop.layout.display = "none" if self._job is None or self._advising else "block"
-        if self.error:  # a generator that has raised is dead
-            self._descent, self._advising = None, False
-        self.tools.clear.disabled = not self.scene.kept
-        if self._job is None:
-            self.tools.offer(Advice(None) if self.error else self._run.advice)
-        if self._limits:
-            (limits, exact), self._limits = self._limits, None
-            for slider, limit in zip(self.etas, limits, strict=True):
-                if not self._spanned:
-                    slider.span(limit)
-                slider.mark(limit, exact)
-            self._spanned = True
-
-    def _has_played_out(self) -> bool:
-        return bool(self.error) or len(self._run.outcome.losses) <= self.n_iters.value
-
-    def _label(self) -> str:
-        rates, start = [slider.value for slider in self.etas], self._study.setup.start
-        parts = [f"eta {vector(rates)}", counted(self.n_iters.value, "step")]
-        parts += [f"{name} {sketch(control.value)}" for name, control in self._further.items()]
-        if not np.array_equal(start, self._first_start):
-            parts.append(f"from {vector(start)}")
-        return ", ".join(parts)
-
-    def _caption_html(self) -> str:
-        return caption_html(self._run, self._caption)
-
-    def _picture_caption(self, brief: bool = False) -> str:
-        words = self._run.headline if brief and not self.error else self._caption
-        return f"{caption_text(self._run, words)}\nShown for {self._settings()}."
+def _button(text: str, tip: str, action: Callable[[], None]) -> widgets.Button:
+    button = widgets.Button(description=text, tooltip=tip)
+    button.on_click(lambda _: action())
+    return button
 
 
 def explore(
@@ -245,12 +199,13 @@ def explore(
     n_iters: float,
     *,
     method: Method = steps,
+    plots: Any = None,
     window: Any = None,
     **controls: Any,
 ) -> Explorer:
     """Return a live panel for this descent. The first arguments are those of `descend`.
 
-    `window` sets the limits of the path plot, and further `controls` go to the method.
+    `plots` and `window` are those of `plot`, and further `controls` go to the method.
 
     >>> from gdutils import LeastSquares
     >>> panel = explore(LeastSquares([1, 2, 3], [3, 5, 7]), [0, 0], eta=0.1, n_iters=50)
@@ -258,7 +213,20 @@ def explore(
     >>> panel.run.status
     'diverged'
     """
+    further = {name: c for name, c in controls.items() if isinstance(c, widgets.Widget)}
+    eta, count = copy.deepcopy(eta), as_count(n_iters, "n_iters")
+    try:
+        if controls:
+            inspect.signature(method).bind(None, None, None, **controls)
+    except TypeError as error:
+        raise InputError(f"The method must take the further controls: {error}.") from None
+
+    def setup_at(start: Any) -> Setup:
+        values = controls | {name: control.value for name, control in further.items()}
+        return Setup(problem, start, eta, partial(method, **values) if values else method)
+
     with np.errstate(all="ignore"):
-        return Explorer(
-            problem, theta0, eta, as_count(n_iters, "n_iters"), method, window, controls
-        )
+        setup = setup_at(theta0)
+        descent = Descent(setup, setup.rates.opening, max(count, LONGEST_RUN))
+        scene = Scene([Trace(finish(run_to(descent, count)))], plots, window)
+        return Explorer(setup_at, descent, scene, further)

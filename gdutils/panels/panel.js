@@ -20,6 +20,21 @@ for (const row of panel.querySelectorAll(".gd-row:has(.widget-readout)")) {
 }
 panel.querySelectorAll(".widget-play button").forEach((button, j) =>
   button.setAttribute("aria-label", ["Play or pause", "Back to the start", "Repeat"][j % 3]));
+// The kernel lays the picture out for its width. Larger type, as on a slide, counts as less room.
+const still = panel.querySelector(".gd-still"), width = panel.querySelector(".gd-width input");
+let told = Number(width.value);
+new ResizeObserver(() => {
+  const room = still.clientWidth * 12 / parseFloat(getComputedStyle(still).fontSize);
+  const wanted = Math.min(900, 10 * Math.floor(room / 10));
+  if (wanted < 150 || wanted === told) return; // a hidden panel has no width
+  width.value = told = wanted;
+  width.dispatchEvent(new Event("change", { bubbles: true }));
+}).observe(still);
+// A button that has done its work is disabled, which would drop the keyboard's focus.
+new MutationObserver((changes) => {
+  if (!changes.some(({ target }) => target.disabled && target === document.activeElement)) return;
+  panel.querySelector(".gd-tools button:enabled, .gd-controls > button")?.focus();
+}).observe(panel, { subtree: true, attributeFilter: ["disabled"] });
 // On a slide, a clicker's keys turn the page. A slider would take them for itself.
 panel.addEventListener("keydown", (event) => {
   if (!["PageUp", "PageDown"].includes(event.key) || !panel.closest(".jp-Deck")) return;

@@ -1,45 +1,48 @@
-"""The sliders for eta and the number of steps. Each is an exact box beside round notches."""
+"""The sliders for eta, the count and the start. The first two are an exact box beside notches."""
 
 import asyncio
 import math
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
 import traitlets
 
+from gdutils.panels.lifetime import event_loop
 from gdutils.support.arrays import InputError, as_count, as_positive
-from gdutils.support.progress import event_loop
-from gdutils.support.style import RED
-from gdutils.support.text import FULL_DIGITS, literal, round_numbers
+from gdutils.support.style import as_html
+from gdutils.support.text import FULL_DIGITS, literal, round_numbers, rounded
 
 NOTCHES = (10, 11, 12, 14, 16, 18, 20, 22, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90)
 EVERY_COUNT = 20  # below which each count has a notch
 BELOW_LIMIT, ABOVE_LIMIT = 2000, 5  # how far an eta slider reaches, as factors
-NO_LIMIT = 100  # times the opening rate, which stands in for a limit that is not known
+NO_LIMIT = 40  # times the opening rate, which stands in for a limit that is not known
+RATES = 1e-300, 1e300  # these leave room for notches around a rate
+START_NOTCHES = 50  # at least
+MOST_DECIMALS = 5  # beyond which a readout has room only for scientific notation
 CATCH_UP = 0.25  # seconds after the last move of a slider
 PLAY_INTERVAL = 80  # milliseconds
 
 
 class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
-    """The slider moves `value` to a notch. The box sets it exactly."""
+    """The slider moves `value` to a notch. A value that is typed or set gets a notch of its own."""
 
     value = traitlets.Any()
 
-    def __init__(self, value: float, notches: list[Any], description: str) -> None:
+    def __init__(self, value: float, usual: list[Any], description: str) -> None:
         super().__init__(_dom_classes=["gd-row"])
-        self.description, self._syncing, self._sliding = description, False, False
+        self.description, self._usual, self.notches = description, usual, usual
+        self._syncing = self._sliding = False
         self._catch_up: asyncio.TimerHandle | None = None
         self.box = widgets.Text(description=description, continuous_update=False)
         self.slider = widgets.IntSlider(readout=False)  # its value is a place among the notches
-        self._labels = widgets.Label(layout={"display": "none"}).add_class("gd-notches")
-        self.track = widgets.VBox([self.slider, self._labels], _dom_classes=["gd-track"])
-        self.children = [self.box.add_class("gd-box"), self.track]
-        self.notches = notches
+        self._labels = widgets.Label(_dom_classes=["gd-notches"])  # for panel.js
+        self.red = widgets.HTML(_dom_classes=["gd-mark"])
+        self.refusal = widgets.HTML(_dom_classes=["gd-refusal"])
+        track = widgets.VBox([self.slider, self.red, self._labels], _dom_classes=["gd-track"])
+        self.children = [self.box, track, self.refusal]
         self.value = value
-        self.set_notches(notches)
         self.slider.observe(self._slide, "value")
         self.box.observe(self._type, "value")
 
@@ -51,168 +54,174 @@ class ExactSlider(widgets.Box, widgets.ValueWidget):  # type: ignore[misc]
     def max(self) -> Any:
         return self.notches[-1]
 
-    def set_notches(self, notches: list[Any]) -> None:
-        """Give the slider another range, which must hold the present value."""
-        self.notches = sorted(set(notches))
-        self._syncing = True  # a new maximum may move the slider
-        self._labels.value = " ".join(map(self.write, self.notches))  # for panel.js
-        self.slider.max = len(self.notches) - 1
-        self._show_value()
-
-    def reach(self, value: Any) -> None:
-        """Widen the range as far as `value`, where that is allowed, and go there."""
-        raise NotImplementedError
-
-    def read(self, text: str) -> Any:
-        """Return the number that was typed, or raise ValueError."""
+    def notches_for(self, value: Any) -> list[Any]:
+        """Return the notches that a value beyond the usual ones adds."""
         raise NotImplementedError
 
     def write(self, value: Any) -> str:
-        return literal(value, FULL_DIGITS)
-
-    @traitlets.validate("value")
-    def _within_range(self, proposal: Any) -> Any:
-        if math.isnan(value := proposal["value"]):
-            raise InputError(f"{self.description} must be a number, not NaN.")
-        return type(self.max)(min(max(value, self.min), self.max))
+        return str(value) if isinstance(value, int) else literal(value, FULL_DIGITS)
 
     def notify_change(self, change: Any) -> None:
+        if change["name"] == "value" and not self._sliding:
+            self._lay_notches()
         super().notify_change(change)
-        if change["name"] != "value":
+
+    def _lay_notches(self) -> None:
+        beyond = not self._usual[0] <= self.value <= self._usual[-1]
+        further = self.notches_for(self.value) if beyond else []
+        self.notches = sorted({*self._usual, *further, self.value})
+        self._syncing = True  # a new maximum may move the slider
+        self._labels.value = " ".join(map(self.write, self.notches))
+        self.slider.max = len(self.notches) - 1
+        self._show_value()
+
+    def _show_value(self) -> None:
+        self._syncing = True
+        self.slider.value = bisect_left(self.notches, self.value)
+        self.box.value, self.refusal.value = self.write(self.value), ""
+        self._syncing = False
+
+    def _slide(self, change: Any) -> None:
+        if self._syncing:
             return
-        if self._sliding and (loop := event_loop()):
-            # The browser has filled the box in already, so its message need not delay the picture.
-            if self._catch_up:
-                self._catch_up.cancel()
+        self._sliding = True  # the notches stay as they are under the hand
+        try:
+            self.value = self.notches[change["new"]]
+        finally:
+            self._sliding = False
+        if self._catch_up:
+            self._catch_up.cancel()
+        if loop := event_loop():  # the browser has filled the box in, so the picture need not wait
             self._catch_up = loop.call_later(CATCH_UP, self._show_value)
         else:
             self._show_value()
 
-    def _show_value(self) -> None:
-        self._syncing = True
-        self.slider.value = bisect_right(self.notches, self.value) - 1
-        self.box.value = self.write(self.value)
-        self._syncing = False
-
-    def _slide(self, change: Any) -> None:
-        if not self._syncing:
-            self._sliding = True
-            try:
-                self.value = self.notches[change["new"]]
-            finally:
-                self._sliding = False
-
     def _type(self, change: Any) -> None:
         if self._syncing:
             return
+        refusal = ""
         try:
-            self.reach(self.read(change["new"].strip()))
-            self._show_value()
-        except (ValueError, OverflowError):
-            self.box.value = ""  # the placeholder then says what is wanted
+            self.value = self.read(change["new"].strip())
+        except InputError as error:
+            refusal = f'<span role="alert">{as_html(str(error))}</span>'
+        self._show_value()
+        self.refusal.value = refusal
+
+    def read(self, text: str) -> float:
+        """Return the number that was typed, which may be a fraction or have a decimal comma."""
+        top, slash, bottom = text.replace(",", ".").replace("−", "-").partition("/")
+        try:
+            return float(top) / (float(bottom) if slash else 1)
+        except (ValueError, ZeroDivisionError):
+            raise InputError(f"{self.description} must be a number, not {text!r:.30}.") from None
 
 
 class EtaSlider(ExactSlider):
     """A logarithmic slider with the unstable part of its track marked."""
 
-    def __init__(self, value: float, description: str) -> None:
-        super().__init__(value, [value], description)
-        self.box.placeholder = "e.g. 0.01"
-        self.limit, self._about = math.inf, ""
-        self._mark = widgets.HTML().add_class("gd-mark")
-        self.track.children = [self.slider, self._mark, self._labels]
-        self.span(math.inf)
+    def __init__(self, value: float, limit: float, description: str) -> None:
+        self.limit, self._about = limit, ""
+        top = limit if 0 < limit < math.inf else NO_LIMIT * value
+        low, high = min(top / BELOW_LIMIT, value / 3), max(top * ABOVE_LIMIT, value * 2)
+        super().__init__(value, round_numbers(low, high, NOTCHES), description)
 
-    def span(self, limit: float) -> None:
-        """Set the range to suit a limit."""
-        top = limit if 0 < limit < math.inf else NO_LIMIT * self.value
-        low, high = min(top / BELOW_LIMIT, self.value / 3), max(top * ABOVE_LIMIT, self.value * 2)
-        self.set_notches([*round_numbers(low, high, NOTCHES), self.value])
-
-    def reach(self, value: float) -> None:
-        if not self.min <= value <= self.max:
-            low, high = min(self.min, value / 2), max(self.max, value * 2)
-            self.set_notches(round_numbers(low, high, NOTCHES))
-            self.mark(self.limit, exact=not self._about)
-        self.value = value
+    @traitlets.validate("value")
+    def _is_a_rate(self, proposal: Any) -> float:
+        rate = as_positive(proposal["value"], self.description).item()
+        if not RATES[0] < rate < RATES[1]:
+            raise InputError(f"{self.description} must lie between {RATES[0]} and {RATES[1]}.")
+        return rate
 
     def read(self, text: str) -> float:
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-            raise ValueError("a thousands comma or a decimal one?")
-        value = float(text.replace(",", "."))
-        if not 1e-300 < value < 1e300:
-            raise ValueError("a rate is positive, with room for notches around it")
-        return value
+            raise InputError(f"Is {text} {text.replace(',', '.')} or {text.replace(',', '')}?")
+        return super().read(text)
 
-    def mark(self, limit: float, exact: bool = True) -> None:
-        """Underline the track from `limit` on. A limit of 0 means that no value is stable."""
-        self.limit, self._about = limit, "" if exact else "about "
-        if limit == math.inf:
-            self._mark.value = ""
-            return
-        stable = np.interp(limit, self.notches, np.linspace(0, 100, len(self.notches)))
-        label = f"limit {self._about}{literal(limit)}" if limit else "other rates are too large"
-        left, right = (label, "") if stable > 50 else ("", label)
-        self._mark.value = (
-            f'<div style="display: flex"><div style="width: {stable:.1f}%; direction: rtl; '
-            f'padding: 3px 4px 0 0; box-sizing: border-box">{left}</div>'
-            f'<div style="flex: 1; min-width: 0; border-top: 3px solid {RED}">{right}</div></div>'
-        )
+    def notches_for(self, value: float) -> list[float]:
+        return round_numbers(value / ABOVE_LIMIT, value * ABOVE_LIMIT, NOTCHES)
+
+    def mark(self, limit: float, about: str = "") -> None:
+        """Colour the track from `limit` on. A limit of 0 means that no value is stable."""
+        self.limit, self._about = limit, about
+        # Halfway between two notches, so that the handle is clearly on one side.
+        stable = (bisect_left(self.notches, limit) - 0.5) / (len(self.notches) - 1)
+        label = f"limit {about}{literal(limit)}" if limit else "no rate is stable"
+        mark = f'<div style="margin-left:{min(max(stable, 0), 1):.1%}"><i>{label}</i></div>'
+        self.red.value = mark if limit < math.inf else ""
+
+    def _lay_notches(self) -> None:
+        super()._lay_notches()
+        self.mark(self.limit, self._about)
 
 
 class StepSlider(ExactSlider):
-    """Counts from 0 to `most`. A count that is typed may go on up to `ceiling`."""
+    """Counts from 0 to `most`. A count that is typed or set may go on up to `ceiling`."""
 
     def __init__(self, value: int, most: int, play: bool = True, ceiling: int = 0) -> None:
-        super().__init__(value, self._counts(most, value), "n_iters")
-        self.box.placeholder = "e.g. 100"
-        self._ceiling, self._paused_at = max(ceiling, most), -1
+        self._ceiling, self._paused = max(ceiling, most), False
+        super().__init__(value, [*self.notches_for(most), most], "n_iters")
         # Play is only a clock in the browser: each tick moves the slider one notch.
         self.play = widgets.Play(value=1, max=10**9, interval=PLAY_INTERVAL, show_repeat=False)
         self.play.observe(self._tick, "value")
         self.play.observe(self._play_or_pause, "playing")
         self.step_button = widgets.Button(description="+1", tooltip="Take one more step")
-        self.step_button.on_click(lambda _: setattr(self, "value", self.value + 1))
+        self.step_button.on_click(lambda _: setattr(self.box, "value", str(self.value + 1)))
         if play:
-            self.children = [*self.children, self.play, self.step_button.add_class("gd-step")]
-            self.layout.flex = "1 1 460px"
+            self.children = [*self.children[:2], self.play, self.step_button, self.refusal]
+            self.add_class("gd-count")
 
-    @staticmethod
-    def _counts(most: int, value: int) -> list[int]:
-        rounds = map(int, round_numbers(EVERY_COUNT, most, NOTCHES))
-        return sorted({*range(min(EVERY_COUNT, most)), *rounds, value, most})
+    @traitlets.validate("value")
+    def _is_a_count(self, proposal: Any) -> int:
+        if (count := as_count(proposal["value"], "n_iters")) > self._ceiling:
+            raise InputError(f"n_iters can be at most {self._ceiling:,} here.")
+        return count
 
-    def reach(self, value: int) -> None:
-        if self.max < min(value, self._ceiling):
-            self.set_notches(self._counts(min(value, self._ceiling), self.value))
-        self.value = value
+    def read(self, text: str) -> float:
+        return super().read(re.sub(r"[, ](?=\d{3}\b)", "", text))
 
-    def read(self, text: str) -> int:
-        return as_count(float(re.sub(r"[, ](?=\d{3}\b)", "", text)), "n_iters")
-
-    def write(self, value: int) -> str:
-        return str(value)
+    def notches_for(self, value: int) -> list[int]:
+        rounds = map(int, round_numbers(EVERY_COUNT, value - 1, NOTCHES)) if value > 1 else ()
+        return [*range(min(EVERY_COUNT, value)), *rounds]
 
     def _tick(self, change: Any) -> None:
         if change["new"] == 0:  # the stop button
             self.value, self.play.value = 0, 1
         elif 0 < change["old"] < change["new"]:
-            notch = self.slider.value + change["new"] - change["old"]
-            self.value = self.notches[min(notch, len(self.notches) - 1)]
+            notch = bisect_right(self.notches, self.value) - 1 + change["new"] - change["old"]
+            self.slider.value = min(notch, len(self.notches) - 1)
             if self.value == self.max:
                 self.finish_playing()
 
     def _play_or_pause(self, change: Any) -> None:
         """Play starts from 0, unless it is carrying on after a pause."""
-        if not change["new"]:
-            self._paused_at = self.value
-        elif self.value != self._paused_at:
+        if change["new"] and (not self._paused or self.value == self.max):
             self.value = 0
+        self._paused = not change["new"]
 
     def finish_playing(self) -> None:
         """Stop, and let the next Play start from the beginning."""
-        self.play.playing = False
-        self._paused_at = -1
+        self.play.playing, self._paused = False, False
+
+
+def row_for(name: str, control: widgets.Widget) -> widgets.Box:
+    """Return a control as a line of a panel, with its name as the label if it has none."""
+    if not isinstance(control, widgets.Widget) or not hasattr(control, "value"):
+        raise InputError(f"{name} must be a control, such as widgets.FloatSlider(0.5, max=1).")
+    if isinstance(control, ExactSlider):
+        return control
+    control.description = control.description or name
+    return widgets.Box([control], _dom_classes=["gd-row"])
+
+
+def start_slider(name: str, value: float, limits: tuple[float, float]) -> widgets.FloatSlider:
+    """Return a slider for one parameter of the start."""
+    low, high = min(limits[0], value), max(limits[1], value)
+    power = math.floor(math.log10((high - low) / START_NOTCHES))
+    step, readout = 10.0**power, f".{max(-power, 0)}f" if abs(power) <= MOST_DECIMALS else ".2e"
+    # Notches count from the left end, so put that a whole number of them from the start.
+    low = min(rounded(value - (value - low) // step * step, 12), value)
+    look = {"description": f"start: {name}", "readout_format": readout}
+    return widgets.FloatSlider(value, min=low, max=high, step=step, **look)
 
 
 def eta_slider(value: float, limit: float, description: str = "eta") -> EtaSlider:
@@ -221,10 +230,8 @@ def eta_slider(value: float, limit: float, description: str = "eta") -> EtaSlide
     >>> eta_slider(0.1, limit=0.18).value
     0.1
     """
-    slider = EtaSlider(as_positive(value, "value").item(), description)
-    slider.span(limit := as_positive(limit, "limit").item())
-    slider.mark(limit)
-    return slider
+    rate, top = as_positive(value, "value").item(), as_positive(limit, "limit").item()
+    return EtaSlider(rate, top, description)
 
 
 def step_slider(value: int, most: int, play: bool = True) -> StepSlider:

@@ -1,9 +1,10 @@
 """Work that can pause, and a progress line for work that takes more than a second."""
 
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from contextlib import closing
 from time import perf_counter
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,7 +12,7 @@ T = TypeVar("T")
 Work = Generator[str, None, T]  # yields what it is doing, so that its caller may pause it
 
 PATIENCE = 1.0  # seconds of silence
-REFRESH = 0.2  # seconds between two lines
+REFRESH = 0.2  # seconds between two lines, and between two chances to stop the work
 
 
 class Progress:
@@ -34,7 +35,8 @@ class Progress:
             self._show("")
 
     def _show(self, line: str) -> None:
-        if "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+        """Write only where someone is watching: not into a pipe, or a notebook run in a batch."""
+        if cell_request().get("content", {}).get("allow_stdin"):
             # Printed text cannot be taken back in a notebook, but an output can be emptied.
             from IPython.display import DisplayHandle
 
@@ -43,72 +45,36 @@ class Progress:
                 self._output = DisplayHandle()  # type: ignore[no-untyped-call]
                 self._output.display(bundle, raw=True)
             self._output.update(bundle, raw=True)
-        else:
+        elif sys.stderr.isatty():
             print(f"\r{line:{len(self._line)}}\r", end="", file=sys.stderr, flush=True)
         self._line = line
 
 
+def cell_request() -> dict[str, Any]:
+    """Return the message that a notebook's kernel is answering. Elsewhere it is empty."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return (shell.kernel.get_parent() if hasattr(shell, "kernel") else None) or {}  # type: ignore[union-attr]
+
+
 def finish(work: Work[T]) -> T:
     """Do all of some work, with a progress line if it is slow, and return its result."""
-    with Progress() as progress, np.errstate(all="ignore"):
-        while True:
-            try:
-                progress(next(work))
-            except StopIteration as done:
-                return done.value  # type: ignore[no-any-return]
-
-
-class Once(Generic[T]):
-    """Work that is done once. A caller may drop it halfway, and the next one carries on."""
-
-    def __init__(self) -> None:
-        self._work: Work[T] | None = None
-        self._result: list[T] = []
-
-    def get(self, start: Callable[[], Work[T]]) -> Work[T]:
-        """Start the work or do what is left of it, and return its result."""
-        while not self._result:
-            work = self._work or start()
-            self._work = None  # if it raises, the next caller must start again
-            try:
-                doing = next(work)
-            except StopIteration as done:
-                self._result.append(done.value)
-            else:
-                self._work = work
-                yield doing
-        return self._result[0]
-
-
-def within(seconds: float, work: Work[T]) -> T | None:
-    """Return the result of some work, or None if it takes too long."""
-    deadline = perf_counter() + seconds
-    try:
-        while perf_counter() < deadline:
-            next(work)
-    except StopIteration as done:
-        return done.value  # type: ignore[no-any-return]
-    return None
-
-
-def in_slices(work: Work[T], seconds: float, report: Callable[[], str]) -> Work[T]:
-    """Do some work, and pause with a report only after each slice of time."""
-    due = perf_counter() + seconds
-    while True:
+    with Progress() as progress, closing(work), np.errstate(all="ignore"):
         try:
-            next(work)
+            while True:
+                progress(next(work))
         except StopIteration as done:
             return done.value  # type: ignore[no-any-return]
-        if perf_counter() > due:
-            yield report()
-            due = perf_counter() + seconds
 
 
-def event_loop() -> Any:
-    """Return the kernel's event loop, on which work can be put off. A script has none."""
-    import asyncio  # slow to import, and only panels need it
-
-    try:
-        return asyncio.get_running_loop()
-    except RuntimeError:
-        return None
+def in_slices(work: Work[T]) -> Work[T]:
+    """Do some work, and pause to say what it is doing only after each slice of time."""
+    due = perf_counter() + REFRESH
+    with closing(work):
+        try:
+            while True:
+                doing = next(work)
+                if perf_counter() > due:
+                    yield f"Working. {doing}"
+                    due = perf_counter() + REFRESH
+        except StopIteration as done:
+            return done.value  # type: ignore[no-any-return]

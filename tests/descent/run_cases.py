@@ -169,14 +169,14 @@ def at_a_minimum(case, theta, share):
 
 def carried_on(case, method, eta, n_iters):
     """Return the last 50 thetas of the same descent, taken 3,000 steps further."""
-    thetas = METHODS[method](case.gradient, np.array(case.start, dtype=float), eta)
+    thetas = method(case.gradient, np.array(case.start, dtype=float), eta)
     return np.array([next(thetas) for _ in range(int(n_iters) + 3000)][-50:])
 
 
 def faults_of(gd, case, method, eta, n_iters):
     """Descend, follow the advice up to three times, and return every fault met on the way."""
     problem, faults, before = gd.Problem(case.loss, case.gradient), set(), None
-    options = {} if method == "plain" else {"method": METHODS[method]}
+    options = {} if method is plain else {"method": method}
     for _ in range(4):
         run = gd.descend(problem, case.start, eta, n_iters, **options)
         lately = run.losses[-min(10, len(run.losses) // 4 + 1) :].max()
@@ -208,7 +208,7 @@ def faults_of(gd, case, method, eta, n_iters):
     return faults | {"cause never named" if case.cause else "not cured"}
 
 
-def judge(gd, cases, show=print):
+def judge(gd, cases, methods=METHODS, show=print):
     """Return the number of descents, the number with a fault, and a count of each kind."""
     total, faulty, kinds = 0, 0, Counter()
     for case in cases:
@@ -216,7 +216,7 @@ def judge(gd, cases, show=print):
             for eta in case.etas:
                 for n_iters in (20, 301, 1500):
                     with np.errstate(all="ignore"):
-                        faults = faults_of(gd, case, method, eta, n_iters)
+                        faults = faults_of(gd, case, (METHODS | methods)[method], eta, n_iters)
                     total, faulty = total + 1, faulty + bool(faults)
                     kinds.update(faults)
                     if faults:

@@ -1,22 +1,20 @@
 """A run names its trouble, and doing what it says works."""
 
 import math
+import re
 from itertools import islice
 
 import numpy as np
 import pytest
 
 import gdutils as gd
-from gdutils.descent.motion import is_bouncing
-from gdutils.descent.newton import falls_for_ever, rest_near
-from gdutils.descent.rates import Rates
-from gdutils.descent.trials import plain_steps
+from gdutils.support.progress import finish
 from gdutils.support.text import literal
 from tests.descent.run_cases import adam, cases, logistic, squares
 from tests.methods import momentum
 from tests.tutor.unseen_cases import relu_network
 
-TROUBLES = ("too large", "zigzagging", "too small", "badly scaled", "uphill", "not finite")
+TROUBLES = ("too large", "too small", "badly scaled", "not finite")
 
 
 def troubles(run):
@@ -25,20 +23,22 @@ def troubles(run):
 
 def follow(run, problem, start, **options):
     """Take the advised next step, which the text must give in the same numbers."""
-    if run.advice.standardized:
-        assert "standardized()" in run.explanation
-        eta, n_iters = run.advice.standardized
-        problem, start = problem.standardized(), np.zeros_like(start)
-    elif run.cause == "scaling":
-        assert "standardized()" in run.explanation
-        scaled, start = problem.standardized(), np.zeros_like(start)
-        return gd.descend(scaled, start, scaled.eta_limit / 2, 1000, **options)
-    else:
-        eta, n_iters = run.retry["eta"], run.retry["n_iters"]
-    assert f"n_iters = {n_iters:,}" in run.explanation
-    if not np.array_equal(eta, run.outcome.eta):
-        assert all(literal(rate) in run.explanation for rate in np.ravel(eta))
+    text = run.explanation
+    if found := re.search(
+        r"standardized\(\) from zeros, with eta = (.*) and n_iters = (.*)\.", text
+    ):
+        eta, n_iters = float(found[1]), int(found[2].replace(",", ""))
+        return gd.descend(problem.standardized(), np.zeros_like(start), eta, n_iters, **options)
+    eta, n_iters = run.retry["eta"], run.retry["n_iters"]
+    assert f"n_iters = {n_iters:,}" in text
+    if not np.array_equal(eta, run.eta):
+        assert all(literal(rate) in text for rate in np.ravel(eta))
     return gd.descend(problem, start, eta, n_iters, **options)
+
+
+def limits(run):
+    """Return the limits that a panel marks once Why? has been pressed."""
+    return finish(run.diagnose(with_limits=True)).limits
 
 
 def own(problem):
@@ -51,10 +51,9 @@ def own(problem):
     [
         (5, "diverged", {"too large"}),
         (0.19, "diverged", {"too large"}),
-        (0.18, "out_of_steps", {"zigzagging"}),
         (0.05, "out_of_steps", set()),
         (1e-4, "out_of_steps", {"too small"}),
-        ([0.01, 0.5], "diverged", {"too large"}),
+        ([0.1, 0.5], "diverged", {"too large"}),
     ],
 )
 def test_each_rate_gets_its_own_advice(base, wrap, eta, status, expected):
@@ -95,7 +94,7 @@ def test_standardising_is_not_offered_where_it_cannot_help():
     x = np.linspace(-1, 1, 20)
     twins = gd.LeastSquares(np.column_stack([x, x + 1e-5 * np.cos(9 * x)]), np.sin(3 * x) + x**2)
     text = gd.descend(twins, [0, 0, 0], 0.3, 1000).explanation
-    assert "nearly dependent" in text and "tandardis" not in text
+    assert "valley is narrow" in text and "tandardis" not in text
 
 
 @pytest.mark.parametrize("signs", [[-1, -1], [-1, 1], [1, -1]])
@@ -121,7 +120,7 @@ def test_a_summed_gradient_is_mentioned(base):
 def test_leaving_the_domain(log):
     problem = gd.Problem(lambda t: t - log(t), lambda t: 1 - 1 / t)
     run = gd.descend(problem, 5, 8, 100)
-    assert troubles(run) == {"not finite"}
+    assert run.cause == "not_finite" and "just under 2." in run.explanation
     assert "step 1: the loss was not finite at theta = -1.4" in run.explanation
     assert follow(run, problem, 5).theta == pytest.approx(1)
 
@@ -133,13 +132,13 @@ def test_starting_outside_the_domain():
 
 def test_a_gradient_that_is_not_finite():
     run = gd.descend(gd.Problem(np.abs, lambda t: t / np.abs(t)), 1, 0.5, 10)
-    assert "step 2: the gradient was not finite at theta = 0" in run.explanation
+    assert "step 2: the next step was not finite at theta = 0" in run.explanation
 
 
 def test_a_loss_with_no_bottom():
     run = gd.descend(gd.Problem(lambda t: -(t**2), lambda t: -2 * t), 1, 1, 1000)
     assert run.status == "diverged" and "no minimum" in run.explanation
-    assert "Check the sign of the loss" in run.explanation
+    assert "Check its sign" in run.explanation
 
 
 def test_a_students_own_error_is_not_hidden():
@@ -163,11 +162,11 @@ def test_methods_get_advice_too(base):
         yield from islice(gd.steps(gradient, theta, eta), 500)
 
     run = gd.descend(base, [0, 0], 0.1, 5000, method=doubled)
-    assert (run.status, troubles(run)) == ("diverged", {"too large"})
+    assert (run.status, run.cause) == ("diverged", "unknown")
     assert follow(run, base, [0, 0], method=doubled).status == "converged"
     assert "stopped yielding" in gd.descend(base, [0, 0], 0.1, 9, method=brief).explanation
     run = gd.descend(base, [0, 0], 1e-3, 600, method=outlasts_a_trial)
-    assert "stopped yielding. Loop with `while True`" in run.explanation and run.retry is None
+    assert run.headline.startswith("Your method stopped yielding after 500 steps")
 
 
 def test_a_standardised_run_gives_original_units(base):
@@ -211,7 +210,7 @@ def test_a_loss_of_straight_pieces_gets_a_sane_rate(base):
 
 def test_the_limit_is_not_taken_from_after_the_explosion():
     run = gd.descend(gd.Problem(lambda t: t**4, lambda t: 4 * t**3), 10, 0.1, 100)
-    assert run.advice.limits == pytest.approx([0.005], rel=0.03)  # the first step then ends at -10
+    assert limits(run) == pytest.approx([0.005], rel=0.03)  # the first step then ends at -10
 
 
 def test_a_methods_own_troubles(base):
@@ -226,17 +225,16 @@ def test_a_methods_own_troubles(base):
     def plain(*arguments):
         return gd.steps(*arguments)
 
-    assert troubles(gd.descend(base, [0, 0], 0.001, 100, method=climbing)) == {"uphill"}
-    assert "fade too fast" in gd.descend(base, [0, 0], 0.1, 500, method=fading).explanation
-    assert troubles(gd.descend(base, [0, 0], 1e-9, 100, method=plain)) == {"too small"}
-    far = gd.LeastSquares([2001, 2002, 2003], [3, 5, 7])
-    run = gd.descend(far, [0, 0], 1e-7, 100, method=plain)
-    assert follow(run, far, [0, 0], method=plain).status == "converged"
+    uphill = gd.descend(base, [0, 0], 0.001, 100, method=climbing)
+    assert (uphill.cause, uphill.retry) == ("unknown", None)
+    faded = gd.descend(base, [0, 0], 0.1, 500, method=fading)
+    assert faded.status == "stuck" and "at rest where the gradient is not zero" in str(faded)
+    assert gd.descend(base, [0, 0], 1e-9, 100, method=plain).retry["eta"] > 0.01
 
 
 def test_a_zigzag_is_cured_by_a_lower_rate_unless_it_is_the_best_already(base):
     assert "Try eta = 0.16" in gd.descend(base, [0, 0], 0.18, 20).explanation
-    assert "dying down" in gd.descend(base, [0, 0], 0.16, 5).explanation
+    assert gd.descend(base, [0, 0], 0.16, 5).cause == "too_few_steps"
 
 
 CASES = {case.name: case for case in cases()}
@@ -251,15 +249,15 @@ def descend_on(name, eta, n_iters):
 @pytest.mark.parametrize(
     ("name", "eta", "n_iters", "status", "cause", "words"),
     [
-        ("ridge_forgotten", 0.1, 500, "stuck", "wrong_gradient", "gradient is wrong"),
+        ("ridge_forgotten", 0.1, 500, "stuck", "wrong_gradient", "does not match the loss"),
         ("large_offset", 0.02, 1500, "out_of_steps", "too_few_steps", "more steps"),
         ("summit", 0.1, 20, "stuck", "not_a_minimum", "summit"),
         ("saddle", 0.1, 300, "stuck", "not_a_minimum", "saddle"),
         ("cosine", 1, 100, "converged", None, "at a minimum"),
-        ("absolute", 1, 100, "stuck", "kink", "smaller eta"),
-        ("absolute", 1, 101, "stuck", "kink", "smaller eta"),
-        ("separable", 3, 300, "out_of_steps", "no_minimum", "every sample right"),
-        ("hyperbola", 750, 20, "stuck", "eta_too_large", "just under 2."),
+        ("absolute", 1, 100, "out_of_steps", "unknown", "Try eta = 0.0"),
+        ("absolute", 1, 101, "out_of_steps", "unknown", "Trials from the same start"),
+        ("separable", 3, 300, "out_of_steps", "no_minimum", "add a small penalty"),
+        ("hyperbola", 750, 20, "out_of_steps", "eta_too_large", "just under 2."),
         ("line", 0.1, 0, "out_of_steps", "too_few_steps", "At the start"),
     ],
 )
@@ -281,15 +279,16 @@ def test_one_limit_whatever_the_rate():
     problem = gd.Problem(
         lambda t: np.mean(np.logaddexp(X @ t - y, y - X @ t)), lambda t: np.tanh(X @ t - y) @ X / 8
     )
-    (limit,) = {gd.descend(problem, [0, 0], eta, 100).advice.limits[0] for eta in (2.5, 5, 19.9)}
+    (limit,) = {
+        round(limits(gd.descend(problem, [0, 0], eta, 100))[0], 5) for eta in (2.5, 5, 19.9)
+    }
     for factor in (0.98, 1.02):
         run = gd.descend(problem, [0, 0], factor * limit, 3000)
         assert (run.status == "converged") == (factor < 1)
 
 
 def test_momentum_is_judged_by_its_own_limit():
-    assert "nearly there" in gd.descend(LINE, [0, 0], 0.05, 100, method=momentum).explanation
-    (limit,) = gd.descend(LINE, [0, 0], 0.1, 100, method=momentum).advice.limits
+    (limit,) = limits(gd.descend(LINE, [0, 0], 0.1, 100, method=momentum))
     assert limit == pytest.approx(1.8 * LINE.eta_limit, rel=0.02)
 
 
@@ -325,7 +324,7 @@ def test_a_zero_borrows_no_size_from_a_large_neighbour_or_a_distant_start(start)
 
 
 @pytest.mark.parametrize("eta", [1e-5, 0.01, 1])
-def test_no_eta_helps_a_stale_gradient(eta):
+def test_eta_is_not_blamed_for_a_stale_gradient(eta):
     def stale(gradient, theta, eta):
         slope = gradient(theta)
         while True:
@@ -333,7 +332,7 @@ def test_no_eta_helps_a_stale_gradient(eta):
             yield theta
 
     run = gd.descend(LINE, [0, 0], eta, 100, method=stale)
-    assert (run.cause, run.retry) == ("method", None)
+    assert run.cause == "unknown" and not troubles(run)
 
 
 def test_passing_close_to_a_saddle_is_not_being_stuck():
@@ -352,7 +351,7 @@ def test_passing_close_to_a_saddle_is_not_being_stuck():
             lambda t: 2 * t * np.exp(-(t**2)),
             40,
             "stuck",
-            "level_ground",
+            "unknown",
         ),
         (lambda t: max(0, 1 - t), lambda t: -float(t < 1), -1, "converged", None),
         (
@@ -399,13 +398,14 @@ def test_a_backward_pass_may_reuse_the_forward_pass(base):
     assert run.status == "converged" and gd.check_gradient(*problem.functions, [2, 3])
     assert np.allclose(run.thetas[:500], gd.descend(base, [0, 0], 0.1, 499).thetas)
     for method in (gd.steps, momentum):
-        assert gd.descend(problem, [0, 0], 0.1, 9, method=method).cause == "too_few_steps"
+        run = gd.descend(problem, [0, 0], 0.1, 9, method=method)
+        assert follow(run, problem, [0, 0], method=method).status == "converged"
 
 
-def test_a_large_network_gets_no_cause():
+def test_a_large_network_gets_a_rate_that_does_better():
     loss, gradient, theta = relu_network(np.random.default_rng(0), inputs=49, units=40)
     run = gd.descend(gd.Problem(loss, gradient), theta, 0.001, 50)
-    assert (run.status, run.cause) == ("out_of_steps", "unknown")
+    assert (run.status, run.cause) == ("out_of_steps", "eta_too_small")
     assert gd.descend(gd.Problem(loss, gradient), theta, **run.retry).losses[-1] < run.losses[-1]
 
 
@@ -418,34 +418,26 @@ def test_many_parameters_converge_too():
 
 
 def test_an_advised_count_is_one_that_descend_accepts(monkeypatch):
-    monkeypatch.setattr("gdutils.descent.setup.MOST_NUMBERS", 4 * 300)
+    monkeypatch.setattr("gdutils.setup.MOST_NUMBERS", 4 * 550)
     for eta in (1e-3, 0.1, 0.19):
         retry = gd.descend(gd.LeastSquares([1, 2, 3], [3, 5, 7]), [0, 0], eta, 50).retry
-        assert retry is None or retry["n_iters"] <= 300
+        assert retry is None or retry["n_iters"] <= 550
     assert retry is not None
 
 
 def test_nobody_pays_for_advice_that_they_do_not_read():
     loss, gradient = map(gd.Counted, logistic(np.linspace(-1, 1, 9), np.arange(9) % 3 > 0))
     run = gd.descend(gd.Problem(loss, gradient), [0, 0], 1e-3, 5000)
-    assert run.status == "out_of_steps" and max(loss.calls, gradient.calls) < 5200
-    assert run.retry and gradient.calls > 5200
+    assert run.status == "out_of_steps" and (loss.calls, gradient.calls) == (5001, 5000)
+    assert run.retry and gradient.calls > 5000
 
 
 def test_advice_is_not_given_about_functions_that_have_changed():
     loss, gradient, _ = squares(np.arange(3.0), np.arange(3.0))
     factor = [1]
-    run = gd.descend(gd.Problem(loss, lambda t: factor[0] * gradient(t)), [0, 0], 0.01, 5)
-    factor[0] = -1
+    run = gd.descend(gd.Problem(lambda t: factor[0] * loss(t), gradient), [0, 0], 0.01, 5)
+    factor[0] = 2
     assert (run.cause, run.retry) == ("changed", None)
-
-
-def test_a_redefined_gradient_is_pointed_out():
-    cell = {}
-    exec("def gradient(t): return -2 * t", cell)
-    problem = gd.Problem(lambda t: t**2, cell["gradient"])
-    exec("def gradient(t): return 2 * t", cell)
-    assert "redefined gradient" in gd.descend(problem, 1, 0.1, 5).explanation
 
 
 @pytest.mark.parametrize("offset", [1, 1e3])
@@ -469,41 +461,16 @@ def test_a_method_is_not_run_behind_the_students_back(base):
     assert np.array_equal(seen, run.thetas[1:])
 
 
-def test_an_error_in_steps_that_were_not_asked_for_loses_nothing(base):
-    def brittle(gradient, theta, eta):
-        yield from islice(gd.steps(gradient, theta, eta), 5)
-        raise RuntimeError
-
-    assert len(gd.descend(base, [0, 0], 1, 5, method=brittle).losses) == 6
-
-
-def test_a_changed_method_is_noticed(base):
-    factor = [1]
-    run = gd.descend(base, [0, 0], 0.01, 9, method=lambda g, t, e: gd.steps(g, t, factor[0] * e))
-    factor[0] = 2
-    assert run.cause == "changed"
-
-
 def test_a_run_is_judged_by_the_valley_that_it_is_heading_for():
     case = CASES["two_wells"]  # the well next to the start has a limit of 0.14, the other of 0.21
     run = gd.descend(gd.Problem(case.loss, case.gradient), -2, 0.15, 3)
-    assert run.theta > 0 and run.cause == "too_few_steps"
+    assert run.theta > 0 and run.cause != "eta_too_large"
 
 
 def test_a_bounce_that_grows_to_a_fixed_width_is_not_divergence():
     problem = gd.Problem(CASES["hyperbola"].loss, CASES["hyperbola"].gradient)
     for n_iters in range(1, 400, 57):
         assert gd.descend(problem, 0.1, 2.02, n_iters).status != "diverged"
-
-
-def test_a_run_that_will_bounce_lower_down_is_not_stuck_yet():
-    def late_start(gradient, theta, eta):
-        yield theta
-        yield from gd.steps(gradient, theta, eta)
-
-    problem = gd.Problem(abs, np.sign)
-    statuses = [gd.descend(problem, 10.3, 1, n, method=late_start).status for n in (1, 30)]
-    assert statuses == ["out_of_steps", "stuck"]
 
 
 def test_a_loss_that_starts_near_zero_has_not_exploded():
@@ -526,9 +493,7 @@ def test_a_notebook_shows_a_run_with_its_names_as_text(base):
 @pytest.mark.parametrize("method", [gd.steps, momentum])
 def test_a_loss_that_falls_to_the_edge_of_its_domain_blames_no_method(method):
     problem = gd.Problem(np.sqrt, lambda t: 0.5 / np.sqrt(t))
-    causes = [gd.descend(problem, 4, eta, 60, method=method).cause for eta in (0.01, 0.6)]
-    assert causes == ["unknown", "not_finite"]
-    assert gd.descend(problem, 4, 0.6, 60).explanation.endswith("there. Try another start.")
+    assert gd.descend(problem, 4, 0.6, 60, method=method).cause == "not_finite"
 
 
 def test_an_overflow_in_two_steps_is_not_a_domain_error():
@@ -551,28 +516,6 @@ def test_a_method_may_refuse_rates_of_our_choosing():
     assert gd.descend(bowl, 0, **retry, method=cautious).status == "converged"
 
 
-@np.errstate(all="ignore")
-def decorated_gradient(t):
-    return -2 * t
-
-
-def test_a_decorated_gradient_is_not_called_redefined():
-    run = gd.descend(gd.Problem(np.square, decorated_gradient), 1, 0.1, 5)
-    assert run.cause == "wrong_gradient" and "redefined" not in run.explanation
-
-
-def test_an_inner_function_is_not_called_redefined():
-    def own(t):  # another function of this name stands outside
-        return -2 * t
-
-    assert "redefined" not in gd.descend(gd.Problem(np.square, own), 1, 0.1, 5).explanation
-
-
-def test_a_run_that_is_nearly_there_keeps_its_small_rate(base):
-    run = gd.descend(base, [0, 0], 0.005, 5000)
-    assert (run.cause, run.retry["eta"]) == ("too_few_steps", 0.005)
-
-
 def test_your_own_bowl_gets_the_same_best_rate_as_the_formula(base):
     assert gd.descend(own(base), [0, 0], 1e-4, 9).retry["eta"] == 0.16
 
@@ -580,17 +523,12 @@ def test_your_own_bowl_gets_the_same_best_rate_as_the_formula(base):
 def test_a_run_that_is_thrown_over_a_ridge_is_judged_from_its_start():
     problem = gd.Problem(lambda t: t**2 + t**3 / 100, lambda t: 2 * t + 3 * t**2 / 100)
     run = gd.descend(problem, 1, 40, 1)
-    assert (run.status, run.cause) == ("diverged", "eta_too_large")
+    assert (run.status, run.cause) == ("out_of_steps", "eta_too_large")
     assert follow(run, problem, 1).status == "converged"
 
 
 def test_just_beyond_the_limit_the_formula_knows_what_no_plot_shows(base):
     assert gd.descend(base, [0, 0], base.eta_limit * (1 + 1e-9), 3000).status == "diverged"
-
-
-def test_a_distant_minimum_is_no_resting_place():
-    objective, start = gd.Problem(np.square, lambda t: 2 * t).prepare(5)
-    assert rest_near(objective, start, start) is None
 
 
 def test_tiny_parameters_among_many_are_not_taken_for_zeros():
@@ -600,12 +538,6 @@ def test_tiny_parameters_among_many_are_not_taken_for_zeros():
     assert run.status == "converged" and run.theta == pytest.approx(best, rel=1e-5, abs=0)
 
 
-def test_a_slope_that_fades_into_rounding_has_no_end():
-    problem = gd.Problem(lambda t: np.logaddexp(0, -t), lambda t: 1 / (1 + np.exp(-t)) - 1)
-    objective, start = problem.prepare(0)
-    assert falls_for_ever(objective, start, start + 19)  # the slope is exactly 0 from 37 on
-
-
 def test_a_gradient_that_is_never_zeroed_is_named_in_a_run():
     buffer = np.zeros(2)
     problem = gd.Problem(lambda t: t @ t, lambda t: np.add(buffer, 2 * t, out=buffer))
@@ -613,13 +545,10 @@ def test_a_gradient_that_is_never_zeroed_is_named_in_a_run():
     assert run.cause == "wrong_gradient" and "never set back to zero" in run.explanation
 
 
-def test_no_count_of_steps_is_enough_at_the_limit():
-    assert plain_steps(np.array([2.0, 0.5]), error=1) == math.inf
-
-
 def test_a_rate_that_falls_well_and_then_breaks_is_not_advised():
     problem = gd.Problem(lambda t: t**1.5 + t, lambda t: 1.5 * t**0.5 + 1)
-    assert gd.descend(problem, 100, 1e-4, 20).retry is None  # every good rate leaves the domain
+    run = gd.descend(problem, 100, 1e-4, 20)  # every good rate leaves the domain in the end
+    assert follow(run, problem, 100).status == "out_of_steps"
 
 
 def test_a_method_whose_own_step_is_not_finite_is_told_from_a_gradient(base):
@@ -633,13 +562,3 @@ def test_the_edges_of_a_printed_run(base):
     assert gd.descend(base, [1, 2], 0.1, 5).headline == "Converged after 0 steps."
     wide = gd.descend(gd.Problem(lambda t: t @ t, lambda t: 2 * t), np.ones(23), 0.5, 5)
     assert str(wide).endswith("and 3 more in run.theta")
-
-
-def test_to_and_fro_is_no_bounce_while_the_loss_keeps_falling():
-    thetas = (-1.0) ** np.arange(40)[:, None]
-    assert is_bouncing(thetas, np.ones(40)) and not is_bouncing(thetas, -np.arange(40.0))
-
-
-def test_a_trial_runs_at_the_very_rate_that_is_reported():
-    eta = np.array([1, 0.3])
-    assert Rates(eta, 2, intercept=True).scaled(eta, 0.123).tolist() == [0.123, 0.037]

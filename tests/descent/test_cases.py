@@ -1,16 +1,17 @@
 """Whole sets of descents, judged by their status, cause and retry. ALL_CASES=1 runs every rate."""
 
 import os
+import statistics
 from dataclasses import replace
 
 import pytest
 
 import gdutils as gd
-from tests.descent import blind_cases, run_cases, unseen_cases
+from tests.descent import blind_cases, run_cases, table_cases, unseen_cases
 
-CASES = [*run_cases.cases(), *unseen_cases.cases(), *blind_cases.cases()]
-# Only a shrinking rate gets within 1% here. The text says so, but a retry cannot hold one.
-BEYOND_A_RETRY = {"minimax_line": {"not cured"}}
+CASES = [c for cases in (run_cases, unseen_cases, blind_cases, table_cases) for c in cases.cases()]
+# These close in too slowly for three retries, each of which asks for ten times the steps.
+TOO_SLOW = {"quartic"}
 
 
 @pytest.mark.parametrize("index", range(len(CASES)), ids=[case.name for case in CASES])
@@ -19,5 +20,18 @@ def test_nothing_false_is_said_and_the_advice_cures(index):
     if not os.environ.get("ALL_CASES"):  # one rate and one method each, in rotation
         eta, method = (options[index % len(options)] for options in (case.etas, case.methods))
         case = replace(case, etas=(eta,), methods=(method,))
-    total, _, faults = run_cases.judge(gd, [case])
-    assert total and set(faults) <= BEYOND_A_RETRY.get(case.name, set())
+    total, _, faults = run_cases.judge(gd, [case], table_cases.METHODS)
+    assert total and set(faults) <= ({"not cured"} if case.name in TOO_SLOW else set())
+
+
+def test_what_a_diagnosis_costs():
+    costs = []
+    for index, case in enumerate(CASES):
+        loss, gradient = gd.Counted(case.loss), gd.Counted(case.gradient)
+        eta, n_iters = case.etas[index % len(case.etas)], (20, 301, 1500)[index % 3]
+        run = gd.descend(gd.Problem(loss, gradient), case.start, eta, n_iters)
+        before = loss.calls + gradient.calls
+        if run.cause:
+            costs.append(loss.calls + gradient.calls - before)
+            assert costs[-1] <= 30 * (2 * len(run.losses) - 1) + 10_000
+    assert statistics.median(costs) < 2000

@@ -1,10 +1,12 @@
 """Descent against the plain loop and exact answers, and the promise behind `converged`."""
 
+import gc
 import json
 import os
 import subprocess
 import sys
 import tracemalloc
+import weakref
 from itertools import islice
 from pathlib import Path
 
@@ -13,9 +15,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gdutils as gd
-from gdutils.descent.history import History
-from gdutils.descent.setup import Setup
-from gdutils.support import progress
 
 
 def random_problem(random):
@@ -216,18 +215,6 @@ gd.descend(problem, [0, 0], 0.1, 1e9, tol=0)
     assert b"n_iters is too large" in done.stderr and b"12,500,000" in done.stderr
 
 
-def test_long_work_shows_progress_and_short_work_does_not(monkeypatch, capsys):
-    def work():
-        gd.check_gradient(lambda t: t @ t, lambda t: 2 * t, [1, 2])
-        return capsys.readouterr().err
-
-    monkeypatch.setattr(progress, "PATIENCE", 1e9)
-    assert work() == ""
-    monkeypatch.setattr(progress, "PATIENCE", -1)
-    lines = work()
-    assert "1 of 2" in lines and lines.endswith("  \r")  # and then it is wiped
-
-
 def test_importing_is_light():
     script = "import sys, gdutils; print({'matplotlib', 'ipywidgets', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"set()"
@@ -248,12 +235,62 @@ def test_a_method_gets_its_rates_in_the_shape_of_theta():
         assert_allclose(run.theta, 1 - 2 * eta)
 
 
-def test_a_method_that_has_raised_does_not_later_seem_to_have_ended(base):
-    def brittle(gradient, theta, eta):
-        yield theta
-        raise RuntimeError("my own fault")
+@pytest.mark.parametrize("prepare", [lambda problem: problem, gd.LeastSquares.standardized])
+def test_a_dropped_problem_frees_its_data_at_once(prepare):
+    gc.disable()
+    try:
+        problem = prepare(gd.LeastSquares([1, 2, 3], [3, 5, 7]))
+        assert gd.descend(problem, [0, 0], 0.01, 5).retry
+        data = weakref.ref(problem.features)
+        del problem
+        assert data() is None
+    finally:
+        gc.enable()
 
-    history = History(Setup(base, [0, 0], 0.1, brittle), np.array(0.1), 5)
-    for _ in range(2):
-        with pytest.raises(RuntimeError, match="my own fault"):
-            history.extend(5)
+
+def test_theta_at_gives_any_step_in_its_own_form():
+    problem = gd.Problem(
+        lambda t: t["w"] @ t["w"] + t["b"] ** 2, lambda t: {"w": 2 * t["w"], "b": 2 * t["b"]}
+    )
+    run = gd.descend(problem, {"w": [8, 16], "b": 4}, 0.25, 3)
+    assert run.theta_at(2)["w"].tolist() == [2, 4] and run.theta_at(0)["b"] == 4
+    assert run.theta_at(-1)["b"] == run.theta["b"] == 0.5
+    run.theta_at(1)["w"][:] = 0
+    assert run.thetas[1].tolist() == [4, 8, 2]
+    for step in (4, -5, 1.5, "last"):
+        with pytest.raises(ValueError, match="step"):
+            run.theta_at(step)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_with_many_parameters_converged_still_means_four_digits(seed):
+    random = np.random.default_rng(seed)
+    size = random.choice([101, 300, 1000])
+    weights = np.geomspace(1, random.choice([1, 30, 300]), size)
+    weights[0] = random.choice([1, 1, 1e-9])  # a direction that descent cannot finish
+    best = random.uniform(0.5, 2, size) * random.choice([-1, 1], size)
+    mirror = random.normal(size=size)
+    mirror /= np.linalg.norm(mirror)
+
+    def turned(vector):
+        return vector - 2 * (vector @ mirror) * mirror
+
+    problem = gd.Problem(
+        lambda t: weights @ turned(t - best) ** 2, lambda t: turned(2 * weights * turned(t - best))
+    )
+    for n_iters in (5, 15, 30):
+        run = gd.descend(
+            problem, np.zeros(size), 0.45 / weights.max(), n_iters * int(weights.max())
+        )
+        error = np.abs(run.theta / best - 1).max()
+        assert error < 1e-4 if run.status == "converged" else error > 1e-7
+
+
+def test_with_many_parameters_zeros_are_reached_and_a_saddle_is_no_minimum():
+    weights = np.linspace(1, 5, 500)
+    bowl = gd.Problem(lambda t: weights @ np.cosh(t), lambda t: weights * np.sinh(t))
+    assert gd.descend(bowl, np.ones(500), 0.2, 500).status == "converged"
+    signs = np.append(-1, weights[1:])
+    saddle = gd.Problem(lambda t: signs @ t**2, lambda t: 2 * signs * t)
+    run = gd.descend(saddle, np.append(0, np.ones(499)), 0.1, 500)
+    assert run.status == "stuck" and "saddle" in str(run)

@@ -13,31 +13,26 @@ BOWL = gd.Problem(lambda t: np.sum((t - 3) ** 2), lambda t: 2 * (t - 3))
 @pytest.mark.parametrize(
     ("name", "method", "eta", "n_iters", "words"),
     [
-        ("line", gd.steps, 1, 3, "the loss fell to 4.649, and is now rising"),
-        ("line", run_cases.momentum, 10, 20, "In trials at rising rates, eta stopped working"),
-        ("line", run_cases.adam, 10, 3, "That is a swing"),
+        (
+            "line",
+            gd.steps,
+            1,
+            3,
+            "At the nearest minimum, the largest stable eta is just under 0.9",
+        ),
+        ("line", run_cases.momentum, 10, 20, "Trials from the same start:\neta "),
         ("line_small_units", gd.steps, 0.001, 20, "the loss is still 0.000005356"),
-        ("absolute", gd.steps, 0.001, 20, "In a trial, other settings brought it to 0.826"),
-        ("domain", gd.steps, 10, 20, "gives out there. Shorter steps keep clear of such places"),
+        ("absolute", gd.steps, 0.001, 20, "eta is too small: a larger one does better."),
+        ("domain", gd.steps, 10, 20, "Stopped at step 1: the loss was not finite at theta = -3."),
         ("line", gd.steps, 1, 20, "Diverged after 20 steps"),
-        ("line", run_cases.momentum, 0.1, 20, "It needs more steps. Try n_iters = 400."),
-        ("huber", run_cases.momentum, 8, 301, "Try eta = 1, with n_iters = 200."),
-        ("absolute", gd.steps, 0.1, 301, "let the rate shrink as the run goes on"),
-        ("softmax", run_cases.adam, 1, 3, "It needs more steps"),
-        ("rosenbrock", gd.steps, 0.1, 3, "Diverged after 3 steps"),
+        ("huber", run_cases.momentum, 8, 301, "1.07502, converged"),
         ("many", gd.steps, 0.1, 301, "Converged"),
-        ("frequency", gd.steps, 0.5, 20, "lead to another valley than this run's"),
     ],
 )
 def test_a_sentence(name, method, eta, n_iters, words):
     case = CASES[name]
     run = gd.descend(gd.Problem(case.loss, case.gradient), case.start, eta, n_iters, method=method)
     assert words in run.explanation
-
-
-def noisy(gradient, theta, eta):
-    random = np.random.default_rng(0)
-    return gd.steps(lambda t: gradient(t) + random.normal(scale=0.5), theta, eta)
 
 
 def deaf_to_eta(gradient, theta, eta):
@@ -50,12 +45,9 @@ def stale(gradient, theta, eta):
     return gd.steps(lambda _: first, theta, eta)
 
 
-@pytest.mark.parametrize(
-    ("method", "words"),
-    [(noisy, "hovers around the minimum"), (deaf_to_eta, "No eta helps"), (stale, "No eta helps")],
-)
-def test_a_sentence_about_the_method(method, words):
-    assert words in gd.descend(BOWL, 0, 0.2, 300, method=method).explanation
+def test_no_rate_is_advised_to_a_method_that_ignores_it():
+    run = gd.descend(BOWL, 0, 0.2, 300, method=deaf_to_eta)
+    assert "No setting that was tried did better" in run.explanation and run.retry is None
 
 
 def test_flying_through_the_minimum_does_not_end_a_run():
@@ -65,7 +57,7 @@ def test_flying_through_the_minimum_does_not_end_a_run():
 @pytest.mark.parametrize(
     ("features", "eta", "words"),
     [
-        (1, [2, 9], "No one of the rates can be lowered"),
+        (1, [2, 9], "Lowering only one of the rates would not be enough"),
         (1, [0.01, 5], "With the other rates as they are, the largest stable eta is just under"),
         (1, [0.01, 5], "for the bias and"),
         (7, np.arange(1, 9), "for the largest rate, with the rest in proportion"),
@@ -81,17 +73,24 @@ def test_rates_with_no_bias_among_them():
 
 
 def test_one_rates_limit_holds_while_the_other_stays(base):
-    (_, limit) = gd.descend(base, [0, 0], [0.01, 0.5], 20).advice.limits
-    runs = [gd.descend(base, [0, 0], [0.01, share * limit], 9000) for share in (0.999, 1.001)]
+    limit = (
+        gd.descend(base, [0, 0], [0.01, 0.5], 20)
+        .explanation.split("under ")[1]
+        .split(" for the weights")[0]
+    )
+    runs = [
+        gd.descend(base, [0, 0], [0.01, share * float(limit)], 9000) for share in (0.999, 1.001)
+    ]
     assert [run.status == "diverged" for run in runs] == [False, True]
 
 
-def test_a_rate_exactly_at_the_limit_is_stuck(base):
-    assert gd.descend(base, [0, 0], base.eta_limit, 301).status == "stuck"
+def test_a_rate_exactly_at_the_limit_is_too_large(base):
+    run = gd.descend(base, [0, 0], base.eta_limit, 301)
+    assert (run.status, run.cause) == ("out_of_steps", "eta_too_large")
 
 
-def once(gradient, theta, eta):
-    yield theta - eta * gradient(theta)
+def test_a_loss_that_has_turned_back(base):
+    assert "and is now rising" in gd.descend(base, [10, -2], 1.05 * base.eta_limit, 27).headline
 
 
 def wrong_below_two(t):
@@ -110,10 +109,9 @@ def slope_of_it(t):
     ("functions", "start", "eta", "method", "cause"),
     [
         (BOWL.functions, 1, 1e-30, gd.steps, "eta_too_small"),
-        (BOWL.functions, 1, 0.1, once, "method"),
         ((lambda t: -np.exp(t), lambda t: -np.exp(t)), 1, 1e-3, gd.steps, "no_minimum"),
-        ((np.square, wrong_below_two), 9, 1e-3, gd.steps, "wrong_gradient"),
-        ((with_a_plateau, slope_of_it), 0.5, 5, gd.steps, "level_ground"),
+        ((np.square, wrong_below_two), 9, 0.1, gd.steps, "wrong_gradient"),
+        ((with_a_plateau, slope_of_it), 0.5, 5, gd.steps, "eta_too_large"),
     ],
 )
 def test_a_cause(functions, start, eta, method, cause):
@@ -138,16 +136,8 @@ def test_standardising_is_not_advised_where_it_would_not_do():
     assert "Standardising helps too little" in run.explanation and run.retry is None
 
 
-@pytest.mark.parametrize(
-    ("eta", "words"), [(1, "to and fro without getting any lower"), (2, "No cause could be")]
-)
-def test_a_model_too_large_for_trials_is_given_no_cause(eta, words):
-    run = gd.descend(BOWL, np.zeros(20_000), eta, 40)
-    assert words in run.explanation and (run.cause, run.retry) == ("unknown", None)
-
-
 def test_a_rate_that_lands_at_once_is_advised():
-    assert gd.descend(BOWL, 0, 0.001, 5).retry == {"eta": 0.5, "n_iters": 1}
+    assert gd.descend(BOWL, 0, 0.001, 5).retry == {"eta": 0.5, "n_iters": 10}
 
 
 LINE = gd.LeastSquares([1, 2, 3], [3, 5, 7])
@@ -163,9 +153,7 @@ TWINS = gd.LeastSquares([[-1, -1], [0, 1e-4], [1, 1], [2, 2]], [1, 3, 2, 5])
         (LINE, 0.5, "eta is too large. The largest stable eta is just under 0.1803."),
         (LINE, [0.01, 0.5], "With the other rates as they are, the largest stable eta"),
         (COPIES, 0.02, "one of many, since some columns follow from the others"),
-        (CURVE, 1, "A safe eta is 0.000087. Try problem.standardized()"),
-        (CURVE, 1e-6, "As they are, it takes up to 1,000,000 steps at eta = 0.000087."),
-        (gd.LeastSquares([20, 30, 40], [3, 5, 8]), 9e-4, "it takes up to 200,000 steps. Try"),
+        (CURVE, 1, "just under 0.00009662. The features are badly scaled"),
         (CURVE, 4e-5, "The features are badly scaled"),
     ],
 )
@@ -181,26 +169,13 @@ def test_a_loss_of_your_own_is_not_said_to_have_features():
 
 def test_a_wrong_gradient_that_has_stopped_on_a_slope():
     run = gd.descend(gd.Problem(np.cos, np.sin), 1, 0.5, 500)
-    assert "The loss is lower close by, yet your steps have stopped" in run.explanation
+    assert "at rest, higher up than it began. The gradient does not match" in run.explanation
 
 
 def test_a_run_that_needs_more_steps_than_can_be_kept(monkeypatch):
-    monkeypatch.setattr("gdutils.descent.setup.MOST_NUMBERS", 4 * 300)
+    monkeypatch.setattr("gdutils.setup.MOST_NUMBERS", 4 * 300)
     run = gd.descend(LINE, [0, 0], 0.1, 50)
-    assert run.explanation.endswith("It needs over 300 steps. To go on, descend from run.theta.")
-
-
-def test_a_negated_gradient_is_said_to_point_uphill():
-    run = gd.descend(gd.Problem(np.square, lambda t: -2 * t), 1, 0.1, 5)
-    assert "Your steps point uphill" in run.explanation
-
-
-def test_a_run_that_only_needs_to_go_on_is_not_called_a_mystery():
-    case = CASES["absolute"]
-    problem = gd.Problem(case.loss, case.gradient)
-    eta = gd.descend(problem, case.start, 0.001, 20).retry["eta"]
-    run = gd.descend(problem, case.start, eta, 20)
-    assert run.cause == "unknown" and "No cause" not in run.explanation
+    assert run.explanation.endswith("it may take over 300 steps.")
 
 
 def test_the_search_does_not_leap_out_of_the_nearest_valley():

@@ -53,7 +53,7 @@ def run_once(number):
 
 def frame(panel):
     """Return the HTML that the browser is showing."""
-    return panel.children[1].children[1].value
+    return panel.frame.value
 
 
 def ends(control):

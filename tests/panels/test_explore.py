@@ -3,6 +3,7 @@
 import asyncio
 import pickle
 import re
+from contextlib import suppress
 
 import ipywidgets as widgets
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.testing import assert_allclose
 
 import gdutils as gd
 from gdutils.panels import explore as explorer
+from gdutils.support import progress
 from tests.descent.run_cases import adam
 from tests.lessons.running import frame, sweep
 from tests.methods import momentum
@@ -61,21 +63,20 @@ def test_rates_that_all_differ(size, sliders):
     assert_allclose(panel.run.theta, 2 * eta * 6)
 
 
-def test_steps_contours_and_advice_are_reused(base):
+def test_a_move_calls_only_what_it_needs(base):
     loss, gradient = gd.Counted(base.loss), gd.Counted(base.gradient)
     panel = gd.explore(gd.Problem(loss, gradient), [0, 0], 0.001, 100)
 
     def calls_for(control, value):
-        loss.calls = 0
+        loss.calls = gradient.calls = 0
         control.value = value
-        return loss.calls
+        assert loss.calls <= gradient.calls + 3  # the rest leave a model that stores theta in order
+        return gradient.calls
 
-    # Every move looks at the present functions, and at the ground where the run ends.
-    overhead = calls_for(panel.n_iters, 50)
-    assert overhead <= 13 and calls_for(panel.n_iters, 5) == overhead
-    per_block = 3  # one call to resume, and two to look for convergence
-    assert calls_for(panel.n_iters, 110) <= overhead + 10 + 2 * per_block
-    assert calls_for(panel.eta, 0.002) <= overhead + 111 + 3 * per_block
+    assert calls_for(panel.n_iters, 50) == calls_for(panel.n_iters, 5) == 0
+    assert calls_for(panel.n_iters, 110) == 10
+    assert calls_for(panel.eta, 0.002) == 110
+    assert calls_for(panel.width, 300) == loss.calls == 0
 
 
 def test_a_move_never_reads_the_data_again(quadratic):
@@ -95,7 +96,8 @@ def test_an_error_shows_and_the_panel_recovers(base, error):
 
     panel = gd.explore(gd.Problem(base.loss, gradient), [0, 0], 0.01, 10)
     broken.append(True)
-    panel.n_iters.value = 50
+    with suppress(KeyboardInterrupt):  # which must also stop the cell that set the value
+        panel.n_iters.value = 50
     assert re.match("RuntimeError|Interrupted", panel.error)
     assert 'role="alert"' in frame(panel) and "<b>" not in frame(panel)
     broken.clear()
@@ -105,15 +107,14 @@ def test_an_error_shows_and_the_panel_recovers(base, error):
 
 
 def test_slow_work_shows_progress_and_can_be_stopped(base, monkeypatch):
-    monkeypatch.setattr(explorer, "SLICE", -1)  # every step counts as slow
+    monkeypatch.setattr(progress, "REFRESH", -1)  # every step counts as slow
     monkeypatch.setattr(explorer, "SLOW_RUN", -1)
-    monkeypatch.setattr("gdutils.descent.history.PAUSE_EVERY", -1)
 
     async def use():
         panel = gd.explore(gd.Problem(base.loss, base.gradient), [0, 0], 0.01, 10)
         assert len(panel._run.losses) == 11  # the stored picture is of the finished run
         panel.eta.value = 0.02
-        assert panel.caption == "Working: step 1 of 10."
+        assert panel.caption == "Working. Step 1 of 10." and not panel.stop.disabled
         panel.stop.click()
         await asyncio.sleep(0.05)
         assert "Stopped" in panel.error
@@ -128,32 +129,89 @@ def test_slow_work_shows_progress_and_can_be_stopped(base, monkeypatch):
     asyncio.run(use())
 
 
+def test_a_cell_leaves_no_work_behind(base, monkeypatch):
+    monkeypatch.setattr(progress, "REFRESH", -1)
+    request = {"content": {"code": "panel.eta.value = 0.02"}}
+
+    async def use():
+        panel = gd.explore(gd.Problem(*base.functions), [0, 0], 0.01, 10)
+        monkeypatch.setattr("gdutils.panels.lifetime.cell_request", lambda: request)
+        panel.eta.value = 0.02
+        assert panel.caption.startswith("Out of steps") and panel.stop.disabled
+
+    asyncio.run(use())
+
+
+def traces(panel):
+    return list(panel.layers.scene.plots[0].drawings)
+
+
 def test_keep_and_clear(base):
     panel = gd.explore(base, [0, 0], 0.01, 9)
     kept = panel.run
-    panel.tools.keep.click()
+    panel.keep_button.click()
     panel.eta.value = 0.1
-    (pen,) = panel.scene.kept.values()
-    assert_allclose(pen.artists["path"].get_xydata(), kept.thetas)
-    assert "eta 0.01, 9 steps" in [text.get_text() for text in panel.figure.legends[0].get_texts()]
+    assert [trace.label for trace in traces(panel)] == ["eta 0.01", "eta 0.1"]
+    assert traces(panel)[0].run is kept
+    panel.n_iters.value = 3
+    assert [trace.label for trace in traces(panel)] == ["eta 0.01, 9 steps", "eta 0.1, 3 steps"]
     for n_iters in range(8):
         panel.n_iters.value = n_iters
-        panel.tools.keep.click()
-    assert len({pen.colour for pen in panel.scene.kept.values()}) == len(panel.scene.kept) == 5
-    panel.tools.clear.click()
-    assert not panel.scene.kept and pen.artists["path"].axes is None and panel.tools.clear.disabled
+        panel.keep_button.click()
+    assert len({trace.colour for trace in traces(panel)}) == len(traces(panel)) == 6
+    panel.clear_button.click()
+    assert [trace.label for trace in traces(panel)] == [""] and panel.clear_button.disabled
+
+
+def test_a_label_has_the_colour_of_its_line(base):
+    panel = gd.explore(base, [0, 0], 0.01, 9)
+    panel.keep()
+    panel.eta.value = 0.2
+    assert re.search('class="orange[^>]*>eta 0.01<', frame(panel))
+    assert re.search('class="red[^>]*>eta 0.2', frame(panel)) and '"line red"' in frame(panel)
+    assert '"line orange"' in panel.still.value and "blue" not in frame(panel)
 
 
 @pytest.mark.parametrize("eta", [1e-9, 0.005, 5, [0.5, 0.5]])
 @pytest.mark.parametrize("own", [False, True])
 def test_try_it_follows_the_advice(base, eta, own):
     panel = gd.explore(gd.Problem(*base.functions) if own else base, [0, 0], eta, 5)
+    assert panel.try_it.disabled == own and ("Try" in panel.caption) != own
+    panel.why.click()
     retry = panel.run.retry
-    assert not panel.tools.try_it.disabled
-    panel.tools.try_it.click()
+    assert not panel.try_it.disabled and panel.caption == panel.run.explanation
+    panel.try_it.click()
     assert [slider.value for slider in panel.etas] == np.ravel(retry["eta"]).tolist()
-    assert panel.n_iters.value == retry["n_iters"] <= panel.figure.axes[-2].get_xlim()[1]
-    assert panel.run.status == "converged" and panel.tools.try_it.disabled
+    assert panel.n_iters.value == retry["n_iters"]
+    assert panel.run.status == "converged" and panel.try_it.disabled
+
+
+def test_the_mark_shows_where_it_is_exact_or_has_been_asked_for(base):
+    assert gd.explore(base, [0, 0], 0.01, 5).eta.limit == base.eta_limit
+    panel = gd.explore(gd.Problem(*base.functions), [0, 0], 0.01, 5)
+    assert not panel.eta.red.value
+    panel.why.click()
+    assert "limit 0.1803" in panel.eta.red.value and panel.why.disabled
+    panel.eta.value = 0.02
+    assert panel.eta.red.value and not panel.why.disabled and panel.caption == panel.run.headline
+    panel.starts[0].value = 0.5
+    assert not panel.eta.red.value
+
+
+def test_why_can_be_stopped(base, monkeypatch):
+    monkeypatch.setattr(progress, "REFRESH", -1)
+
+    async def use():
+        loss = gd.Counted(base.loss)
+        panel = gd.explore(gd.Problem(loss, base.gradient), [0, 0], 0.001, 10)
+        panel.why.click()
+        assert panel.caption.startswith("Working")
+        panel.stop.click()
+        calls = loss.calls
+        await asyncio.sleep(0.05)
+        assert "Stopped" in panel.error and loss.calls == calls
+
+    asyncio.run(use())
 
 
 def test_further_controls_go_to_the_method(base):
@@ -163,13 +221,16 @@ def test_further_controls_go_to_the_method(base):
         beta.value = value
         run = gd.descend(base, [0, 0], 0.05, 20, method=lambda *a, b=value: momentum(*a, b))
         assert_allclose(panel.run.thetas, run.thetas)
+        panel.why.click()
         assert panel.eta.limit == pytest.approx((1 + value) * base.eta_limit, rel=0.05)
     with pytest.raises(ValueError, match="gamma"):
         gd.explore(base, [0, 0], 0.05, 20, method=momentum, gamma=beta)
 
 
 def test_the_mark_is_that_of_the_method_in_use(quadratic):
-    assert gd.explore(quadratic, [1, 1, 1], 0.1, 100, method=adam).eta.limit > 1
+    panel = gd.explore(quadratic, [1, 1, 1], 0.1, 100, method=adam)
+    panel.why.click()
+    assert panel.eta.limit > 1
 
 
 def test_sliders_move_the_start(base):
@@ -179,7 +240,7 @@ def test_sliders_move_the_start(base):
 
 
 @pytest.mark.parametrize("control", ["eta", "n_iters"])
-def test_the_present_functions_are_judged(base, control):
+def test_the_present_functions_are_judged(base, control, monkeypatch):
     penalty = [0]
     problem = gd.Problem(
         lambda t: base.loss(t) + t @ t, lambda t: base.gradient(t) + penalty[0] * t
@@ -187,21 +248,9 @@ def test_the_present_functions_are_judged(base, control):
     panel = gd.explore(problem, [0, 0], 0.05, 1000)
     assert panel.run.cause == "wrong_gradient"
     penalty[0] = 2
+    monkeypatch.setattr(explorer, "cells_run", lambda: 7)  # as the cell that did it would
     panel.controls[control].value *= 2
     assert panel.run.status == "converged"
-
-
-def test_the_picture_does_not_wait_for_the_advice(base, monkeypatch):
-    monkeypatch.setattr(explorer, "ADVICE_SLICE", -1)
-
-    async def use():
-        panel = gd.explore(gd.Problem(*base.functions), [0, 0], 1e-4, 10)
-        assert "<path" in frame(panel) and "too small" not in frame(panel)
-        while panel._job:
-            await asyncio.sleep(0.001)
-        assert "too small" in frame(panel) and panel.eta.limit == pytest.approx(base.eta_limit)
-
-    asyncio.run(use())
 
 
 def test_very_many_parameters():

@@ -2,9 +2,10 @@
 
 import base64
 import gc
+import io
 import re
 import tracemalloc
-from types import SimpleNamespace
+import weakref
 from xml.etree import ElementTree
 
 import ipywidgets as widgets
@@ -14,7 +15,6 @@ import pytest
 from PIL import Image
 
 import gdutils as gd
-from gdutils.figures.pictures import picture, save_figure
 from gdutils.saving import keep_pictures
 from tests.lessons.running import frame
 
@@ -32,9 +32,8 @@ def test_without_a_kernel_it_is_a_picture(base):
     assert bundle["text/plain"] == "<live panel: run all cells to use it>"
 
 
-def test_a_button_waits_for_its_click(base):
-    figure = gd.explore(base, [0, 0], 0.1, 5).figure
-    panel = gd.live(figure, lambda n: f"n is {n}", button="Go", n=widgets.IntSlider(1))
+def test_a_button_waits_for_its_click():
+    panel = gd.live(plt.figure(), lambda n: f"n is {n}", button="Go", n=widgets.IntSlider(1))
     panel.controls["n"].value = 2
     assert panel.caption == "n is 1"
     panel.button.click()
@@ -64,7 +63,7 @@ def test_saving_leaves_other_widgets_alone(base):
 
 
 def layers(panel):
-    return bytes(panel.children[1].children[0].value), frame(panel)
+    return panel.still.value, frame(panel)
 
 
 @pytest.mark.parametrize("animated", [True, False])
@@ -96,8 +95,8 @@ def test_drawing_on_another_figure_says_what_to_do():
     assert "axes.plot" in panel.error and not plt.get_fignums()
 
 
-def test_a_still_picture_does_not_cost_a_new_background(base):
-    panel = gd.explore(base, [0, 0], 0.1, 5)
+def test_a_still_picture_does_not_cost_a_new_background():
+    panel = gd.live(plt.subplots()[0], lambda v: "", v=widgets.IntSlider())
     panel._repr_mimebundle_()
     assert not panel.figure.stale
 
@@ -118,18 +117,19 @@ def test_save(base, tmp_path):
 
 def test_running_a_cell_again_frees_its_panel(base, monkeypatch):
     request = {}
-    shell = SimpleNamespace(kernel=SimpleNamespace(get_parent=lambda: request))
-    monkeypatch.setattr("gdutils.panels.lifetime.get_ipython", lambda: shell)
-    counts, panels = [], []
+    monkeypatch.setattr("gdutils.panels.lifetime.cell_request", lambda: request)
+    counts, panels, runs = [], [], []
     for run, cell in enumerate("abaaa"):
         request |= {
             "header": {"msg_id": run}, "metadata": {"cellId": cell}, "content": {"code": ""},
         }  # fmt: skip
         panels += [gd.explore(base, [0, 0], 0.1, 5) for _ in range(2)]
+        runs += [weakref.ref(panel.run) for panel in panels[-2:]]
         counts.append(len(widgets.widget._instances))
     assert len(set(counts[1:])) == 1
     assert [panel.comm is not None for panel in panels[::2]] == [False, True, False, False, True]
-    assert panels[0].figure is None and panels[0]._descent is None
+    gc.collect()
+    assert [run() is None for run in runs[::2]] == [True, False, True, True, False]
 
 
 def test_a_control_that_the_user_made_outlives_its_panel():
@@ -139,20 +139,41 @@ def test_a_control_that_the_user_made_outlives_its_panel():
     assert slider.comm is not None
 
 
-def test_a_failed_save_changes_nothing(base, tmp_path):
-    panel = gd.explore(base, [0, 0], 0.1, 5)
+def test_a_failed_save_changes_nothing(tmp_path):
+    panel = gd.live(plt.subplots()[0], lambda v: "", v=widgets.IntSlider())
     engine, artists = panel.figure.get_layout_engine(), panel.figure.get_children()
     with pytest.raises(FileNotFoundError):
         panel.save(tmp_path / "missing" / "a.png")
     assert (panel.figure.get_layout_engine(), panel.figure.get_children()) == (engine, artists)
 
 
-def test_the_still_picture_is_what_matplotlib_would_draw(base, tmp_path):
-    panel = gd.explore(base, [0, 0], 0.1, 5)
-    save_figure(panel.figure, tmp_path / "a.png", "Some words.")
-    drawn = Image.open(tmp_path / "a.png").convert("RGB").reduce(2)
-    gaps = np.abs(np.array(picture(panel._canvas, "Some words."), dtype=float) - drawn)
-    assert np.mean(gaps > 100) < 1e-4
+def test_the_still_picture_is_what_matplotlib_would_draw():
+    figure, axes = plt.subplots(figsize=(6, 3))
+    axes.plot([0, 1], [0, 1], [0, 1], [1, 0], lw=5)[1].set_animated(True)
+    still = gd.live(figure, lambda v: "", v=widgets.IntSlider()).layers.image()
+    figure.savefig(file := io.BytesIO(), dpi=180)
+    assert np.abs(np.array(still, dtype=float) - Image.open(file).reduce(2)).max() < 10
+
+
+def test_a_narrow_page_stacks_the_plots_and_a_wide_one_puts_them_back():
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3), layout="constrained")
+    left.plot([0, 1], label="a line")
+    legend, update = figure.legend(loc="outside right center"), gd.Counted(lambda v: "")
+    panel = gd.live(figure, update, v=widgets.IntSlider())
+    panel.width.value = 280
+    assert figure.get_figwidth() * 72 <= 280 and update.calls == 1  # so that a point is a pixel
+    assert left.get_position().y0 > right.get_position().y1
+    assert legend.get_window_extent().y1 < right.get_window_extent().y0
+    panel.width.value = 900
+    assert figure.get_size_inches().tolist() == [10, 3]
+    assert left.get_position().x1 < right.get_position().x0
+
+
+@pytest.mark.parametrize("colour, opacity", [("white", 255), ("none", 0)])
+def test_the_background_keeps_a_figure_see_through(colour, opacity):
+    panel = gd.live(plt.figure(facecolor=colour), lambda v: "", v=widgets.IntSlider())
+    png = base64.b64decode(re.search('base64,(.*?)"', panel.still.value)[1])
+    assert Image.open(io.BytesIO(png)).convert("RGBA").getpixel((0, 0))[3] == opacity
 
 
 def test_a_closed_panel_says_so(base, tmp_path):

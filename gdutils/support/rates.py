@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gdutils.support.arrays import Array
-from gdutils.support.text import rounded
+from gdutils.support.text import literal
 
 MOST_GROUPS = 6  # more sliders than this would crowd out the picture
 
@@ -26,7 +26,7 @@ class Rates:
             groups = [(f"eta[{j}]", f"theta[{j}]", [j]) for j in everyone]
         elif eta.size > 1:
             groups = [("largest eta", "the largest rate, with the rest in proportion", everyone)]
-        self.labels, self.phrases, self.members = zip(*groups, strict=True)
+        self.labels, self._phrases, self.members = zip(*groups, strict=True)
 
     def values(self, eta: Array) -> list[float]:
         """Return each group's rate."""
@@ -41,7 +41,7 @@ class Rates:
             eta[members] = eta[members] / eta[members].max() * value
         return eta
 
-    def scaled(self, eta: Array, largest: float) -> Array:
-        """Return rates in the proportions of `eta`: this largest one, and round smaller ones."""
-        shares = np.array(self.values(eta)) / eta.max()
-        return self.eta_for([largest if s == 1 else rounded(s * largest, 2) for s in shares])
+    def in_words(self, values: Sequence[float]) -> str:
+        """Write a rate for each group, but for those whose value is 0."""
+        pairs = [(literal(v), who) for v, who in zip(values, self._phrases, strict=True) if v]
+        return " and ".join(f"{rate} for {who}" if who else rate for rate, who in pairs)

@@ -1,1 +1,0 @@
-"""Running a descent, judging it, and advising on it."""
