@@ -5,12 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gdutils.support.text_columns import cure_for
-
 Array = np.ndarray[Any, np.dtype[np.float64]]
 
 EPS = float(np.finfo(float).eps)  # the share of a number that rounding may change
-DATA_NAMES = ("X", "x", "y")  # the arguments that hold a student's table
 
 
 class InputError(ValueError):
@@ -42,11 +39,8 @@ def as_numbers(values: Any, name: str) -> Array:
         numbers[np.ma.getmaskarray(values)] = np.nan
     if not np.isfinite(numbers).all():
         at = tuple(np.argwhere(~np.isfinite(numbers))[0])
-        missing = np.isnan(numbers[at])
-        fault = f"{name} is {'missing (NaN)' if missing else 'infinite'}{_place(values, at)}."
-        if missing and name in DATA_NAMES:
-            fault += " Drop such rows first, with df.dropna() in pandas."
-        raise InputError(fault)
+        fault = "missing (NaN)" if np.isnan(numbers[at]) else "infinite"
+        raise InputError(f"{name} is {fault}{_place(values, at)}.")
     return numbers
 
 
@@ -58,11 +52,7 @@ def _read_cell(values: Any, name: str, cells: Any, at: tuple[int, ...]) -> float
         return float(cell)
     except (TypeError, ValueError):
         shown = repr(cell) if isinstance(cell, str) else str(cell)
-        fault = f"{name} holds {shown:.60}{_place(values, at)}, but needs real numbers."
-    label = column_label(values, at)
-    if name in DATA_NAMES and (label is not None or cells.ndim == 1):
-        fault += " " + cure_for(cells[:, *at[1:]], label, name)
-    raise InputError(fault)
+    raise InputError(f"{name} holds {shown:.60}{_place(values, at)}, but needs real numbers.")
 
 
 def column_label(values: Any, at: tuple[int, ...]) -> Any:

@@ -37,7 +37,7 @@ def test_every_form_gives_the_clean_result(base, form):
 
 
 def test_rows_pair_by_position_and_names_label_the_output():
-    X = pd.DataFrame({"area": [1, 2, 3]}, index=[2, 1, 0])
+    X = pd.DataFrame({"area": [1, 2, 3]}, index=[9, 8, 7])
     problem = gd.LeastSquares(X, pd.Series([3, 5, 7], name="price"))
     assert_allclose(problem.solution, [1, 2])
     assert "area" in str(gd.descend(problem.standardized(), [0, 0], 0.1, 5))
@@ -65,7 +65,7 @@ def test_the_callers_arrays_are_neither_changed_nor_kept():
         (pd.DataFrame({"a": [1, None, 3]}), [3, 5, 7], "row 1 .* column 'a'"),
         (pd.Series([1, pd.NA, 3], list("pqr"), name="a"), [3, 5, 7], "labelled q, column 'a'"),
         (np.ma.array([1, 2, 3], mask=[0, 0, 1]), [3, 5, 7], "missing .* row 2"),
-        (pd.Series(["1,5", "2", "3"], name="a"), [3, 5, 7], "decimal="),
+        (pd.Series(["1,5", "2", "3"], name="a"), [3, 5, 7], "holds '1,5' in row 0"),
         (pd.Series(pd.date_range("2020", periods=3)), [3, 5, 7], "real numbers"),
         ([1j, 2, 3], [3, 5, 7], "real numbers"),
         ([], [], "empty"),
@@ -134,7 +134,7 @@ def test_other_slips(base):
         gd.LeastSquares.polynomial([1, 2, 3], [3, 5, 7], degree=10**9)
     with pytest.raises(ValueError, match="theta0"):
         gd.descend(gd.Problem(*base.functions), [0, 0, 0], 0.1, 5)
-    with pytest.raises(ValueError, match="get_dummies"):
+    with pytest.raises(ValueError, match="'ford' in row 0 .* column 'make'"):
         gd.LeastSquares(pd.DataFrame({"make": ["ford", "audi 100"]}), [1, 2])
 
 
@@ -146,7 +146,7 @@ def test_an_integer_beyond_any_float_is_named(base):
 @pytest.mark.parametrize(
     ("X", "words"),
     [
-        ([[1, 2], [3, np.nan], [1, 1]], "row 1 (counting from 0), column 1. Drop such rows"),
+        ([[1, 2], [3, np.nan], [1, 1]], "row 1 (counting from 0), column 1."),
         (pd.DataFrame({5: [1, np.nan, 3], 7: 1, 8: 2}), "column 5."),
         (pd.DataFrame({"a": pd.array([1, None, 3], "Int64"), "b": 0.5}), "missing (NaN) in row 1"),
         (["1", "b ", "3"], "holds 'b ' in row 1"),
