@@ -3,12 +3,12 @@
 import ast
 import json
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
 from gdutils.commands.errors import CommandError
 from gdutils.saving import keep_pictures
-from gdutils.support.introspection import has_blank, parsed
 
 Json = dict[str, Any]
 
@@ -48,12 +48,12 @@ def tagged(cell: Json, tag: str) -> bool:
 
 def _is_answered(cell: Json) -> bool:
     said = "".join("".join(output.get("text", "")) for output in cell["outputs"])
-    return not has_blank(cell["source"]) or (bool(said) and "Not attempted" not in said)
+    return not _has_blank(cell["source"]) or (bool(said) and "Not attempted" not in said)
 
 
 def _blank(source: str) -> str:
     """Keep only the call of the check, and a stub for each name that is passed to it."""
-    statements = parsed(source).body
+    statements = _parsed(source).body
     checks = [s for s in statements if re.match(r"(assert )?check_\w+\(", ast.unparse(s))]
     if not checks:
         return "\n\n".join(["...", *re.findall(r"^check_\w+\(.*", source, re.MULTILINE)[-1:]])
@@ -68,3 +68,20 @@ def _blank(source: str) -> str:
             stored = (n.id for n in ast.walk(node.targets[0]) if isinstance(n, ast.Name))
             stubs.update({name: f"{name} = ...\n" for name in stored if name in names})
     return "\n".join([*stubs.values(), ast.unparse(checks[-1])])
+
+
+def _parsed(source: str) -> ast.Module:
+    """Return the code's tree, which is empty if it cannot be read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the cell has given them already
+            return ast.parse(source)
+    except SyntaxError:
+        return ast.Module([], [])
+
+
+def _has_blank(source: str) -> bool:
+    """Tell whether code has a `...` to fill in. In x[..., 0] it is NumPy's, and no blank."""
+    nodes = list(ast.walk(_parsed(source)))
+    indices = [node.slice for node in nodes if isinstance(node, ast.Subscript)]
+    indices += [part for index in indices if isinstance(index, ast.Tuple) for part in index.elts]
+    return any(isinstance(n, ast.Constant) and n.value is ... and n not in indices for n in nodes)

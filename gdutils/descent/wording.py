@@ -8,7 +8,6 @@ import numpy as np
 from gdutils.descent import motion
 from gdutils.descent.advice import Advice, Outcome
 from gdutils.descent.setup import Setup
-from gdutils.support.introspection import redefined
 from gdutils.support.text import counted, literal, number, vector
 
 FOURTH_DIGIT = 1e-4  # of a number
@@ -224,10 +223,6 @@ def _next_step(setup: Setup, run: Outcome, advice: Advice) -> str:
         )
     if run.verdict.exhausted:
         return "Loop with `while True` to go on."
-    if advice.cause == "wrong_gradient" and (name := redefined(setup.objective.functions[1])):
-        return (
-            f"You have since redefined {name}: make the Problem again, so that it uses the new one."
-        )
     if advice.n_iters and advice.cause != "narrow_valley":
         return f"It needs over {setup.most_advised:,} steps. To go on, descend from run.theta."
     return NEXT_STEPS.get(advice.cause or "", "")

@@ -1,5 +1,6 @@
 """Call a student's loss and gradient, and say what is wrong with the way they are written."""
 
+import inspect
 import math
 import re
 from collections.abc import Callable
@@ -8,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from gdutils.support.arrays import Array, InputError
-from gdutils.support.introspection import required_arguments
 from gdutils.support.parameters import Form, returned_numbers
 
 Function = Callable[[Any], Any]
@@ -19,11 +19,6 @@ OUTSIDE_DOMAIN = re.compile(
     "|a number (in range from|between) -1).*, got"
 )
 
-# What courses call the parameters, as opposed to the data.
-PARAMETER_NAME = re.compile(
-    r"(theta|param|weight|bias|beta|coef).*|[wWbm](\d|_\w+)?|slope|intercept"
-)
-
 
 def as_function(function: Any, name: str) -> Callable[..., Any]:
     """Catch `loss(theta)` passed where `loss` was meant."""
@@ -32,23 +27,26 @@ def as_function(function: Any, name: str) -> Callable[..., Any]:
     return function  # type: ignore[no-any-return]
 
 
+def required_arguments(function: Callable[..., Any]) -> list[str]:
+    """Return the names of the arguments that a call must give by position."""
+    try:
+        arguments = inspect.signature(function).parameters.values()
+    except ValueError:  # some built-in functions have no signature
+        return []
+    return [a.name for a in arguments if a.default is a.empty and a.kind <= a.POSITIONAL_OR_KEYWORD]
+
+
 def as_function_of_theta(function: Any, name: str) -> Function:
-    """Catch a function that needs more than theta, and show the lambda that would serve."""
+    """Catch a function that needs more than theta."""
     needed = required_arguments(as_function(function, name))
-    if len(needed) < 2:
-        return function  # type: ignore[no-any-return]
-    parameters = [argument for argument in needed if PARAMETER_NAME.fullmatch(argument)]
-    parameters, start = parameters or needed[:1], ""
-    fills = {parameters[0]: "theta"}
-    if len(parameters) > 1:
-        fills = {argument: f"theta[{j}]" for j, argument in enumerate(parameters)}
-        start = f", with theta = ({', '.join(parameters)})"
-    called = getattr(function, "__name__", name).replace("<lambda>", name)
-    raise InputError(
-        f"The {name} must be a function of theta alone, but it takes ({', '.join(needed)}). "
-        f"Pass this in its place{start}:\n"
-        f"    lambda theta: {called}({', '.join(fills.get(a, a) for a in needed)})"
-    )
+    if len(needed) > 1:
+        raise InputError(
+            f"The {name} must be a function of theta alone, but it takes ({', '.join(needed)}). "
+            "Wrap it, as in one of these examples:\n"
+            "    lambda theta: f(theta, X, y)  # if the other arguments are data\n"
+            "    lambda theta: f(theta[0], theta[1])  # if each argument is a parameter"
+        )
+    return function  # type: ignore[no-any-return]
 
 
 class Objective:

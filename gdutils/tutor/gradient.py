@@ -1,204 +1,229 @@
 """Decide whether a gradient belongs to a loss."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from gdutils.support.arrays import Array
 from gdutils.support.functions import Function, Objective, as_function_of_theta
-from gdutils.support.introspection import reads_float32
 from gdutils.support.parameters import ArrayForm, ShapeError, read_parameters
+from gdutils.support.progress import Progress
 from gdutils.support.text import listed, number
-from gdutils.tutor.comparison import MOST_CALLS, Comparison, random_shares
-from gdutils.tutor.ladder import SHARP
-from gdutils.tutor.mistakes import Case, find_pattern
-from gdutils.tutor.report import Check, Ruling, table_of
-from gdutils.tutor.wording import GRADIENT, describe_gradient
+from gdutils.tutor.patterns import Pattern, Row, find_pattern
+from gdutils.tutor.points import SAME, Indices, Point, point_nearby
+from gdutils.tutor.report import Check, table_of
 
-SHIFT = 0.1  # of each parameter's size: enough to expose a formula, and still in the same region
-MOST_SHRINKS = 9  # of that shift, each by 10, to stay inside the loss's domain
-REPEATS = 20  # before blaming anyone: a loss with a few random values may repeat itself by chance
-SAME = 1e-9  # two results that differ by less have only been summed in another order
-SAME_REGION = 0.5  # of the loss: a point where it differs by more may be on another kind of slope
-FURTHER = 4  # times theta: a sigmoid that has lost half its digits has lost them all by there
+SLIGHT = 1e-4  # of a slope: what roundings to float32 can add up to in a long sum
+TIGHT = 3e-3  # of a slope: agreement this close would expose a mistake of 1%
+CALMER = 4, 16, 64  # divisors of theta. At 4, a sigmoid that had lost all 16 digits keeps 12
+ONE_BY_ONE = 100  # parameters. Beyond that, a wrong gradient would take too many calls
+SAMPLE = 24  # then this many groups and single components, which takes under 5,000
+REPEATS = 20  # before anyone is blamed: a loss with a few random values may repeat by chance
+
+SAID = {
+    "right": "Your gradient matches the measured slopes of the loss.",
+    "wrong": "The gradient and the loss disagree, and either may be at fault. The gradient",
+    "column": "Your gradient passes with a flat theta of shape {flat}, but not with this one, of "
+    "shape {shape}. A column minus a flat array broadcasts to a square. Use theta.ravel(), or give "
+    "y the shape (n, 1) too.",
+    "growing": "Your gradient changes from call to call at the same theta: each call adds the "
+    "same amount. Does it add into an array that is never set back to zero?",
+    "random_loss": "The loss changes from call to call at the same theta. If it is random, fix "
+    "the seed or the batch inside it.",
+    "random_gradient": "Your gradient changes from call to call at the same theta. If it is "
+    "random, fix the seed or the batch inside it.",
+    "not_finite": "The loss is not finite at this theta. Try a theta inside its domain, and look "
+    "for missing values in its data.",
+    "edge": "The loss or the gradient is not finite at or next to this theta, as at the edge of "
+    "a domain. Try another theta.",
+    "one_point": "Your gradient matches here, but no second point could be compared. Try another "
+    "theta too.",
+    "slight": "Your gradient differs in {names}, but by under one part in 10,000. Is the data in "
+    "float32, or a very small term left out? Try float64 throughout.",
+    "unmeasured": "Nothing is clearly wrong, but the slope in {names} is too small beside the loss "
+    "to be measured. Try standardised float64 data, or another theta.",
+    "flat": "The loss is flat around theta. Is it saturated or rounded, or does it read a variable "
+    "in place of its argument? Try another theta.",
+    "saturated": "Your gradient differs around theta, but matches nearer to zero. Do the formulas "
+    "lose their digits here, as 1 - sigmoid(z) does, or is one branch wrong? Try a smaller theta.",
+    "loose": "Nothing is clearly wrong, but the slope in {name} could not be measured well. It is "
+    "{left} on the left and {right} on the right. Is there a kink, or is the loss coarsely "
+    "rounded? Try another theta, and float64 throughout.",
+}
+QUESTIONS = {
+    "0": "Does a loop or a slice stop short, or is it stored in an array of integers?",
+    "0.5": "Did the square's 2 go missing?",
+    "2": "Is there a 2 too many, or a 1/2 in the loss that cancels it?",
+    "sign": "Is a subtraction the wrong way round, such as y - prediction?",
+    "scale": "Is a sum taken for a mean, or a mean for a sum, or is a constant left out?",
+    "order": "Does it list the parameters in theta's order, and is a transpose missing?",
+    "constant": "It was the same at both points. Does it read a variable in place of its argument?",
+    "other": "Is a term extra or left out, or an inner or outer derivative missing?",
+}
 
 
 def check_gradient(loss: Function, gradient: Function, theta: Any) -> Check:
-    """Compare `gradient` with measured slopes of `loss` at theta, and name any mistake.
+    """Compare `gradient` with measured slopes of `loss`, at theta and nearby; name any mistake.
 
     There is no tolerance to choose: each slope is measured with its own error bar.
 
-    >>> check_gradient(lambda t: t @ t, lambda t: t, [1, 2])
-    Wrong. Yours is 0.5 times the true gradient in every component. Did the square's 2 go missing?
-    component   yours   measured
-    theta[0]        1          2
-    theta[1]        2          4
-    Covered: all 2 components, one by one, at theta and at a point nearby.
+    >>> check = check_gradient(lambda t: t @ t, lambda t: t, [1, 2])
+    >>> check.verdict, check.mistake, check.table[1]
+    ('wrong', 'scale', ['theta[0]', '1', '2'])
     """
     functions = as_function_of_theta(loss, "loss"), as_function_of_theta(gradient, "gradient")
-    form, point = read_parameters(theta, "theta")
-    float32 = reads_float32((theta, *functions))
+    form, flat = read_parameters(theta, "theta")
     with np.errstate(all="ignore"):
-        check = _check(Objective(*functions, form), point, float32)
+        check = _check(Objective(*functions, form), flat)
         if check.mistake and len(form.shape) > 1 and form.size in form.shape:
-            flat = Objective(*functions, ArrayForm(point.shape))
-            if np.isfinite(flat.probe_gradient(point)).all() and _check(flat, point, float32):
-                reason = GRADIENT["column"].format(flat=point.shape, shape=form.shape)
+            flattened = Objective(*functions, ArrayForm(flat.shape))
+            if np.isfinite(flattened.probe_gradient(flat)).all() and _check(flattened, flat):
+                reason = SAID["column"].format(flat=flat.shape, shape=form.shape)
                 return Check("wrong", "shape", reason)
     return check
 
 
-def _check(objective: Objective, theta: Array, float32: bool) -> Check:
+def _check(objective: Objective, theta: Array) -> Check:
     try:
-        loss, yours = objective.both(theta)
+        first = Point(objective, theta, objective.both(theta))
     except ShapeError as error:
         return Check("wrong", "shape", str(error))
-    if not math.isfinite(loss):
-        return Check("unsure", None, GRADIENT["not_finite"])
-    comparisons = [Comparison(objective, theta, float32)]
-    for point in _points_nearby(objective, comparisons[0]):
-        comparisons.append(Comparison(objective, point, float32))
-        if _seen_enough(comparisons):
-            break
-        if comparisons[0].groups and objective.loss_calls > MOST_CALLS / 2:
-            break
-    check = _conclude(comparisons, objective.form.names())
-    if check:
-        return check
-    if (random := _randomness(objective, theta, loss, yours)) is not None:
-        return random
-    blamed = next((c.theta for c in comparisons if c.wrong), None)
-    if blamed is not None and _saturates(objective, blamed, float32):
-        return Check("unsure", None, GRADIENT["saturated"])
-    return check
+    if not math.isfinite(first.loss):
+        return Check("unsure", None, SAID["not_finite"])
+    points = [first]
+    for _ in range(2 if theta.size == 1 else 1):  # a factor takes two slopes, and theta's may be 0
+        points += filter(None, [point_nearby(points[-1])])
+    check = Comparison(points).conclude()
+    unsteady = _unsteadiness(first, 1 if check else REPEATS)
+    return check if unsteady is None else unsteady
 
 
-def _points_nearby(objective: Objective, first: Comparison) -> Iterator[Array]:
-    """Yield points that are special in no way: at zeros or ones, wrong formulas can agree."""
-    own, random = np.abs(first.theta), np.random.default_rng(1)
-    reach = np.maximum(own, first.reach)
-    for sizes in (np.where(reach > 0, reach, 1), np.maximum(own, 1)):
-        shift = SHIFT * random_shares(random, own.size)
-        moves = [shift * sizes / 10**shrink for shrink in range(MOST_SHRINKS)]
-        if (point := _nearby(objective, first, moves)) is not None:
-            yield point
-
-
-def _nearby(objective: Objective, first: Comparison, moves: list[Array]) -> Array | None:
-    """Take the longest move that keeps to theta's region, or else to the functions' domain."""
-    theta, furthest = first.theta, None
-    for move in moves:
-        for point in (theta + move, theta + abs(move), theta - abs(move)):
-            loss = objective.probe_loss(point)
-            if not math.isfinite(loss) or _gradient_refuses(objective, point):
-                continue
-            # A move beyond theta's own size is a guess, and may land where the loss saturates.
-            modest = (abs(move) <= SHIFT * abs(theta)).all()
-            if modest or abs(loss - first.loss) <= SAME_REGION * abs(first.loss):
-                return point
-            furthest = point if furthest is None else furthest
-            break
-    return furthest
-
-
-def _gradient_refuses(objective: Objective, point: Array) -> bool:
-    try:
-        objective.gradient(point)
-    except Exception:
-        return True
-    return False
-
-
-def _unvouched(comparisons: list[Comparison]) -> list[tuple[int, ...]]:
-    """Return the components, or groups, that no point has measured well."""
-    vouched = {row.members for c in comparisons for row in c.rows if row.tight}
-    # The loss ignores a dead unit's weights, and then a gradient of zero is right.
-    ignored = [{row.members for row in c.rows if not row.yours} & c.level for c in comparisons]
-    first = comparisons[0]
-    covered = [row.members for row in first.groups or first.singles]
-    if first.groups and any(all(row.tight for row in c.groups) for c in comparisons):
-        return []  # each point has groups of its own
-    return [m for m in covered if m not in vouched and not all(m in level for level in ignored)]
-
-
-def _all_vouched(comparisons: list[Comparison]) -> bool:
-    return any(row.tight for c in comparisons[1:] for row in c.rows) and not _unvouched(comparisons)
-
-
-def _seen_enough(comparisons: list[Comparison]) -> bool:
-    if any(c.wrong for c in comparisons):  # it takes two slopes to show a pattern
-        return sum(row.known for c in comparisons for row in c.rows) > 1
-    return _all_vouched(comparisons)
-
-
-def _randomness(objective: Objective, theta: Array, loss: float, yours: Array) -> Check | None:
+def _unsteadiness(point: Point, repeats: int) -> Check | None:
     """Report functions that do not give the same answer twice."""
-    losses, gradients = zip(*(objective.both(theta) for _ in range(REPEATS)), strict=True)
-    if not np.allclose(losses, loss, rtol=SAME, atol=0):
-        return Check("unsure", None, GRADIENT["random_loss"])
-    if np.allclose(gradients, yours, rtol=SAME, atol=0, equal_nan=True):
+    again = [point.at(point.theta) for _ in range(repeats)]
+    if not np.allclose([repeat.loss for repeat in again], point.loss, rtol=SAME, atol=0):
+        return Check("unsure", None, SAID["random_loss"])
+    gradients = [repeat.yours for repeat in again]
+    if np.allclose(gradients, point.yours, rtol=SAME, atol=0, equal_nan=True):
         return None
     growth = np.diff(gradients, axis=0)
-    if growth.any() and np.allclose(growth, growth[0], rtol=SHARP, atol=0):
-        return Check("wrong", "other", GRADIENT["growing_gradient"])
-    return Check("unsure", None, GRADIENT["random_gradient"])
+    if growth.any() and np.ptp(growth, axis=0).max() < TIGHT * np.abs(growth).max():
+        return Check("wrong", "other", SAID["growing"])
+    return Check("unsure", None, SAID["random_gradient"])
 
 
-def _saturates(objective: Objective, theta: Array, float32: bool) -> bool:
-    """Tell whether the loss, not the gradient, may be at fault: it is close to breaking down."""
-    outer, inner = objective.probe_loss(theta * FURTHER), objective.probe_loss(theta / FURTHER)
-    if math.isfinite(outer) or not math.isfinite(inner):
-        return False
-    calmer = Comparison(objective, theta / FURTHER, float32)
-    return any(row.tight for row in calmer.rows) and not calmer.wrong
+class Comparison:
+    """Every component of a gradient beside its measured slope, at each of some points."""
+
+    def __init__(self, points: list[Point]) -> None:
+        self.points, size = points, points[0].theta.size
+        # A slope near zero is what is left of larger terms. The other point shows their size.
+        self.typical = np.nan_to_num(np.abs([p.yours for p in points]), posinf=0).max(axis=0)
+        self.is_grouped = size > ONE_BY_ONE
+        self.groups = list(np.arange(size)[:, None])
+        what = f"all {size} components, one by one" if size > 1 else "the one slope"
+        if self.is_grouped:  # like with like, so that no large slope drowns a small one
+            self.groups = np.array_split(np.argsort(self.typical), SAMPLE)
+            what = f"all {size:,} components, in {SAMPLE} groups along random directions"
+        where = "at theta and nearby" if points[1:] else "at theta"
+        self.coverage = f"Covered: {what}, {where}."
+        self.cases = self._measure(self.groups)
+
+    def _measure(self, groups: list[Indices]) -> list[list[Row]]:
+        """Return a row for each group, at each point."""
+        cases: list[list[Row]] = [[] for _ in self.points]
+        with Progress() as progress:
+            for done, members in enumerate(groups):
+                progress(f"Slope {done + 1} of {len(groups)}.")
+                for point, rows in zip(self.points, cases, strict=True):
+                    rows.append(point.compare(members, self.typical))
+        return cases
+
+    def conclude(self) -> Check:
+        """Give the verdict."""
+        faults = [
+            (point, members)
+            for point, rows in zip(self.points, self.cases, strict=True)
+            for members, row in zip(self.groups, rows, strict=True)
+            if row.differs(SLIGHT * float(np.linalg.norm(self.typical[members])))
+        ]
+        if not all(_agrees_nearer_zero(*fault) for fault in faults):
+            return self._name_mistake(*faults[0])
+        if doubt := SAID["saturated"] if faults else self._doubt():
+            return Check("unsure", None, doubt, self.coverage, self.cases[0])
+        caveat = " The smallest slopes could not be measured." if self._unmeasured() else ""
+        return Check("right", None, SAID["right"], self.coverage + caveat, self.cases[0])
+
+    def _doubt(self) -> str:
+        """Say why a gradient with no clear fault cannot be called right, or nothing if it can."""
+        if names := [row.name for rows in self.cases for row in rows if row.differs()]:
+            return SAID["slight"].format(names=listed(list(dict.fromkeys(names))))
+        if not self.points[0].is_finite:
+            return SAID["edge"]
+        allowances = np.array([[row.allowance for row in rows] for rows in self.cases])
+        if np.linalg.norm(allowances, axis=1).max() >= TIGHT * np.linalg.norm(self.typical):
+            at, worst = np.unravel_index(allowances.argmax(), allowances.shape)
+            return _describe_loose(self.points[at], self.groups[worst], self.cases[at][worst])
+        if (names := self._unmeasured()) and not self.is_grouped:  # any network has a few
+            return SAID["unmeasured"].format(names=listed(names))
+        return "" if self.points[1:] else SAID["one_point"]
+
+    def _unmeasured(self) -> list[str]:
+        """Name the slopes, other than zeros, in which no point would show a mistake of 1%."""
+        return [
+            rows[0].name
+            for rows in zip(*self.cases, strict=True)
+            if any(row.yours for row in rows)
+            and not any(row.allowance < TIGHT * abs(row.right) for row in rows)
+        ]
+
+    def _name_mistake(self, shown: Point, members: Indices) -> Check:
+        cases, coverage, whole = self.cases, self.coverage, []
+        if self.is_grouped:
+            sample = np.random.default_rng(0).choice(shown.theta.size, SAMPLE, replace=False)
+            singles = np.union1d(sample, self._narrow_down(shown, members))
+            cases, whole = self._measure(list(singles[:, None])), [p.yours for p in self.points]
+            coverage += f" The mistake is named from {len(singles)} single components."
+        if shown is not self.points[0]:
+            coverage += " The table is from nearby."
+        pattern = find_pattern(cases, "the measured one", whole)
+        reason = f"{SAID['wrong']} {pattern.text} {self._question(pattern)}"
+        rows = cases[self.points.index(shown)]
+        table = table_of([row for row in rows if row.differs()], "measured")
+        return Check("wrong", pattern.kind, reason, coverage, rows, table)
+
+    def _narrow_down(self, point: Point, members: Indices) -> Indices:
+        """Halve a group that disagrees until one component is left."""
+        while len(members) > 1:
+            half, rest = np.array_split(members, 2)
+            members = half if point.compare(half, self.typical).differs() else rest
+        return members
+
+    def _question(self, pattern: Pattern) -> str:
+        """Ask about the usual source of a pattern. It is never certain that this was the one."""
+        if pattern.factor is not None:
+            general = QUESTIONS["sign" if pattern.factor < 0 else "scale"]
+            return QUESTIONS.get(number(pattern.factor, 3), general)
+        if self.points[1:] and np.array_equal(self.points[0].yours, self.points[1].yours):
+            return QUESTIONS["constant"]
+        return QUESTIONS.get(pattern.kind, QUESTIONS["other"])
 
 
-def _conclude(comparisons: list[Comparison], names: list[str]) -> Check:
-    first = comparisons[0]
-    shown = next((c for c in comparisons if c.wrong), first)
-
-    def report(verdict: Ruling, reason: str, mistake: str | None = None) -> Check:
-        table = table_of([row for row in shown.singles if row.wrong], names, "measured")
-        return Check(verdict, mistake, reason, _coverage(comparisons, shown), shown.rows, table)
-
-    if shown.wrong:
-        if all(row.members in c.borderline for c in comparisons for row in c.rows if row.wrong):
-            return report("unsure", GRADIENT["borderline"])
-        if all(c.loss == first.loss and len(c.level) == len(c.rows) for c in comparisons):
-            return report("wrong", GRADIENT["constant_loss"], "other")
-        pattern = find_pattern([Case(c.rows, c.yours) for c in comparisons])
-        if not all(math.isfinite(row.yours) for row in shown.rows if row.wrong):
-            return report("wrong", GRADIENT["gradient_not_finite"], pattern.kind)
-        unchanged = [np.array_equal(c.yours, first.yours) for c in comparisons[1:]]
-        if pattern.factor is None and shown is not first and all(unchanged):
-            return report("wrong", GRADIENT["constant_gradient"], "other")
-        return report("wrong", describe_gradient(pattern, names), pattern.kind)
-    if first.kinks:
-        members, sides = next(iter(first.kinks.items()))
-        left, right = (number(s if abs(s) > SHARP * max(map(abs, sides)) else 0, 3) for s in sides)
-        reason = GRADIENT["kink_in" if len(members) == 1 else "kink"]
-        return report("unsure", reason.format(name=names[members[0]], left=left, right=right))
-    if not all(math.isfinite(row.right + row.yours) for row in first.rows):
-        return report("unsure", GRADIENT["edge"])
-    if _all_vouched(comparisons):
-        return report("right", GRADIENT["right"])
-    if not any(row.tight for c in comparisons for row in c.rows):
-        return report("unsure", GRADIENT["noise"])
-    if doubtful := [names[j] for members in _unvouched(comparisons) for j in members]:
-        return report("unsure", GRADIENT["partly"].format(names=listed(doubtful)))
-    return report("unsure", GRADIENT["one_point"])
+def _describe_loose(point: Point, members: Indices, row: Row) -> str:
+    """Show what was seen of a slope whose error bar is too wide."""
+    sides = point.sides(members)
+    if not math.isfinite(row.allowance):
+        return SAID["flat" if math.isfinite(sum(sides)) else "edge"]
+    left, right = (number(s if abs(s) > TIGHT * max(map(abs, sides)) else 0, 3) for s in sides)
+    return SAID["loose"].format(name=row.name, left=left, right=right)
 
 
-def _coverage(comparisons: list[Comparison], shown: Comparison) -> str:
-    size = shown.theta.size
-    what = f"all {size} components, one by one" if size > 1 else "the one slope"
-    if shown.groups:
-        what = (
-            f"all {size:,} components in {len(shown.groups)} groups, each along a random "
-            f"direction, and {len(shown.singles)} of them one by one"
-        )
-    where = ("at theta", "at theta and at a point nearby", "at theta and at two points nearby")
-    text = f"Covered: {what}, {where[len(comparisons) - 1]}."
-    return text if shown is comparisons[0] else f"{text} The table is from nearby."
+def _agrees_nearer_zero(point: Point, members: Indices) -> bool:
+    """Tell a wrong formula, which stays wrong, from a term that rounding has frozen or erased."""
+    for divisor in CALMER:
+        calmer = point.at(point.theta / divisor)
+        if abs(calmer.loss) > SAME:  # a smaller one may be what is left of 1 - 0.999...
+            break
+    row = calmer.compare(members, np.abs(calmer.yours))
+    return row.allowance < TIGHT * np.linalg.norm(calmer.yours) and not row.differs()

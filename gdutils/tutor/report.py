@@ -1,16 +1,16 @@
-"""The result of a check, as text and as HTML."""
+"""What a check found, as text and as HTML."""
 
+import inspect
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from gdutils.support.style import COLOURS, as_html, report_html
-from gdutils.support.text import DIGITS, columns_of, digits_to_tell, literal
-from gdutils.tutor.mistakes import Row
+from gdutils.support.text import columns_of, digits_to_tell, literal
+from gdutils.tutor.patterns import Row
 
-Ruling = Literal["right", "wrong", "unsure"]
-
-MOST_ROWS = 12
+MOST_ROWS = 12  # of a table: what fits on a slide
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,7 +23,7 @@ class Check:
     ('wrong', 'sign', False)
     """
 
-    verdict: Ruling
+    verdict: Literal["right", "wrong", "unsure"]
     mistake: str | None
     reason: str
     coverage: str = ""
@@ -46,13 +46,22 @@ class Check:
         return report_html(COLOURS[self.verdict], words, self.table, self.coverage)
 
 
-def table_of(rows: Sequence[Row], names: Sequence[str], heading: str) -> list[list[str]]:
-    """Lay rows out for a report, with more digits where four would hide a difference."""
+def table_of(rows: Sequence[Row], heading: str) -> list[list[str]]:
+    """Lay rows out for a report, with more digits where the usual ones would hide a difference."""
     table = []
     for row in rows[:MOST_ROWS]:
-        digits = digits_to_tell(row.yours, row.right) if row.wrong else DIGITS
-        cells = literal(row.yours, digits), literal(row.right, digits)
-        table.append([names[row.members[0]], *cells])
+        right = row.right if row.known else 0  # its digits would be noise
+        digits = digits_to_tell(row.yours, right)
+        table.append([row.name, literal(row.yours, digits), literal(right, digits)])
     if len(rows) > MOST_ROWS:
         table.append([f"and {len(rows) - MOST_ROWS} more", "", ""])
     return [["component", "yours", heading], *table] if table else []
+
+
+def describe_error(error: BaseException, function: Any) -> str:
+    """Return an error's text, with the line of the student's own cell that led to it."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.line for frame in frames if code and frame.filename == code.co_filename]
+    place = f"\nIt came from this line:\n    {lines[-1]}" if lines and lines[-1] else ""
+    return f"{type(error).__name__}: {str(error).strip()}{place}"

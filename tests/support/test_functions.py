@@ -62,21 +62,14 @@ def test_parts_that_do_not_match_are_named():
         gd.check_gradient(lambda t: (t**2, 2 * t), lambda t: 2 * t, 1)
 
 
-def theta_first(theta, X, y):
-    return np.mean((X @ theta[:2] + theta[2] - y) ** 2)
-
-
-def data_first(X, y, w, b):
-    return np.mean((X @ w + b - y) ** 2)
-
-
-@pytest.mark.parametrize(("cost", "theta"), [(theta_first, [2, 3, 1]), (data_first, ([2, 3], 1))])
 @pytest.mark.parametrize("use", [gd.Problem, lambda f, g: gd.check_gradient(f, g, 0)])
-def test_more_arguments_get_the_lambda_to_write(cost, theta, use):
-    with pytest.raises(ValueError, match="theta alone") as error:
-        use(cost, np.sin)
-    loss = eval(str(error.value).splitlines()[-1].strip())
-    assert gd.Problem(loss, np.sin).loss(theta) == 0
+def test_more_arguments_get_one_example_of_each_wrapper(use):
+    with pytest.raises(ValueError, match=r"theta alone, but it takes \(x, y\)") as error:
+        use(lambda x, y: x * y, np.sin)
+    with_data, in_parts = (line.strip() for line in str(error.value).splitlines()[1:])
+    scope = {"f": lambda theta, X, y: np.sum(X @ theta - y + 1), "X": X, "y": y}
+    assert gd.Problem(eval(with_data, scope), np.sin).loss([2, 3]) == 0
+    assert gd.Problem(eval(in_parts, {"f": lambda x, y: x * y}), np.sin).loss([2, 3]) == 6
 
 
 def test_a_pair_in_the_wrong_order():

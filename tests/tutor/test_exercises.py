@@ -1,18 +1,15 @@
 """What a student is told about an answer."""
 
+import copy
+import re
+
 import numpy as np
 import pytest
 from IPython.core.formatters import DisplayFormatter
 
 import gdutils as gd
-from gdutils.tutor.wording import ANSWER
 
 RIGHT = np.array([1.0, -2, 5])
-x, r = np.arange(9.0), 7.0  # left over from other cells
-
-
-def nine():
-    return x
 
 
 def said(judge, answer, capsys):
@@ -30,8 +27,8 @@ def said(judge, answer, capsys):
         (RIGHT[::-1], "wrong places"),
         (RIGHT + 1, "too large by 1"),
         (RIGHT * [1, 0, 1], "in part: result[1]. There it is zero"),
-        (RIGHT**2 + 1, "no single factor"),
-        (RIGHT[:, None], "shape (3, 1), not an array of shape (3,)"),
+        (RIGHT**2 + 1, "differs from the right one"),
+        (RIGHT[:, None], "shape (3, 1), but should be an array of shape (3,)"),
     ],
 )
 def test_a_pattern_is_named_beside_the_values(got, words):
@@ -63,8 +60,8 @@ def judge_step(step):
 
 
 def test_a_listed_mistake_must_fit_every_case(capsys):
-    assert (
-        said(judge_step, lambda theta, eta: theta + 2 * eta * theta, capsys) == "Not yet. Uphill.\n"
+    assert said(judge_step, lambda theta, eta: theta + 2 * eta * theta, capsys) == (
+        "Not yet. Uphill.\n  call:  <lambda>(theta=4, eta=0.1)\n  yours: 4.8\n  right: 3.2\n"
     )
     text = said(judge_step, lambda theta, eta: 1.2 * theta + 0 * eta, capsys)
     assert "Uphill" not in text  # though it gives the same in the first case
@@ -87,16 +84,69 @@ def test_an_error_shows_the_students_line(capsys):
     assert "slope = np.linalg.inv(theta)" in said(judge_step, step, capsys)
 
 
-def test_a_leftover_variable_is_named(capsys):
-    def judge(predict):
-        gd.expect(predict(RIGHT), RIGHT + RIGHT**2)
+@pytest.mark.parametrize(
+    ("right", "wrong", "words"),
+    [
+        ("b", "c", "yours: 'c'"),
+        ("b", 2, "is one number, but should be text"),
+        ({"w": RIGHT, "b": 1}, {"w": -RIGHT, "b": 1}, "result['w'] has the opposite sign"),
+        ({"w": RIGHT, "b": 1}, {"w": RIGHT}, "keys ['w'], but should be a dict with the keys ['b'"),
+        ((1, RIGHT), (1, RIGHT[:2]), "result[1] is an array of shape (2,)"),
+        (("up", 3), ("down", 3), "result[0] differs"),
+        (RIGHT, (1, RIGHT[1:]), "is 2 separate parts, but should be an array of shape (3,)"),
+        ({1, 2}, {1, 3}, "differs"),
+    ],
+)
+def test_words_dicts_and_tuples(right, wrong, words):
+    gd.expect(copy.deepcopy(right), right)
+    with pytest.raises(AssertionError, match=re.escape(words)):
+        gd.expect(wrong, right)
+    with pytest.raises(AssertionError, match="Listed"):
+        gd.expect(wrong, right, {"Not this.": None, "Listed.": copy.deepcopy(wrong)})
 
-    in_a_list = said(judge, lambda new_x: [r for _ in range(3)], capsys)
-    assert "it reads r from other cells" in in_a_list
-    # On a line of its own: an error quotes the lambda's line, and would quote the words with it.
-    through_a_helper = said(judge, lambda x: x + nine(), capsys)
-    assert "calls nine, which reads the x" in through_a_helper
-    assert "never uses its argument new_x" in said(judge, lambda new_x: r + 1, capsys)
+
+def test_the_judges_own_error_is_raised(capsys):
+    def judge(answer):
+        gd.expect(answer(1), np.sqroot(1))
+
+    with pytest.raises(AttributeError, match="sqroot"):
+        said(judge, lambda v: v, capsys)
+
+
+def test_a_generators_error_is_the_answers(capsys):
+    def walk(v):
+        yield 1 / v
+
+    assert "raised ZeroDivisionError" in said(lambda f: next(f(0)), walk, capsys)
+
+
+def test_a_gradient_that_a_checker_refuses_is_the_answers_fault(capsys):
+    text = said(lambda f: gd.check_gradient(np.sin, f, 1), lambda t: None, capsys)
+    assert "return missing" in text
+
+
+def test_a_rounded_result_is_called_rounded():
+    with pytest.raises(AssertionError, match="rounded"):
+        gd.expect(0.429, 3 / 7)
+    with pytest.raises(AssertionError, match="differs"):
+        gd.expect(0.427, 3 / 7)
+
+
+def test_whatever_is_said_of_a_random_result_is_true():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        right, got = random.integers(-2, 3, (2, random.integers(1, 4)))
+        try:
+            gd.expect(got, right)
+        except AssertionError as error:
+            text = str(error)
+            assert not np.array_equal(got, right)
+            assert "wrong places" not in text or sorted(got) == sorted(right)
+            assert "opposite sign in every" not in text or np.array_equal(got, -right)
+            assert "zero in every" not in text or not got.any()
+            assert "rounded" not in text
+        else:
+            assert np.array_equal(got, right)
 
 
 @pytest.mark.parametrize(
@@ -125,11 +175,11 @@ def test_a_report_is_shown_without_a_second_verdict(capsys):
         if not report:
             raise AssertionError(report)
 
-    assert said(judge, lambda t: -np.cos(t), capsys).startswith("Not yet. Yours has the opposite")
+    assert said(judge, lambda t: -np.cos(t), capsys).startswith("Not yet. The gradient and the")
 
 
 def test_arguments_that_come_back_unchanged(capsys):
-    assert "unchanged" in said(judge_step, lambda theta, eta: theta, capsys)
+    assert "change to theta is zero" in said(judge_step, lambda theta, eta: theta, capsys)
 
 
 def test_a_result_that_is_not_a_number():
@@ -164,8 +214,8 @@ def unbound(v):
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
-        (returns_nothing, ANSWER["none"]),
-        (unbound, ANSWER["unbound"]),
+        (returns_nothing, "Is a return missing?"),
+        (unbound, "total += cell"),
         (unbound, "The call was unbound(v=[1, -2, 5])."),
         (np.sign, "right: [-1, -4, 3]"),
     ],
@@ -183,13 +233,13 @@ def test_one_wrong_number_is_not_called_a_multiple():
         gd.expect(-3, 3)
 
 
-def test_a_wrong_shape_in_a_later_case_comes_first(capsys):
+def test_a_later_case_is_shown_if_the_first_passes(capsys):
     def judge(answer):
         for v in (RIGHT, RIGHT[:1]):
             gd.expect(answer(v), v)
 
-    text = said(judge, lambda v: 2 * v.squeeze(), capsys)
-    assert "one number, not an array of shape (1,)" in text and "(v=[1])" in text
+    text = said(judge, lambda v: v.squeeze(), capsys)
+    assert "first test passed" in text and "one number, but should be" in text and "(v=[1])" in text
 
 
 def test_one_factor_in_the_step_beats_a_varying_one_in_the_result(capsys):
@@ -207,7 +257,7 @@ def test_large_arguments_are_sketched(capsys):
         gd.expect(answer(np.ones((4, 4)), {"w": RIGHT}), 1)
 
     text = said(judge, lambda A, parts: 2, capsys)
-    assert "(A=[[1, 1, 1, 1], ... shape (4, 4)], parts={'w': ...})" in text
+    assert "(A=[[1, 1, 1, 1], ... shape (4, 4)], parts={'w': [1, -2, 5]})" in text
 
 
 def test_an_error_outside_the_students_code_shows_no_line(capsys):
@@ -220,7 +270,7 @@ def test_a_judges_own_assertion_is_the_feedback(capsys):
         raise AssertionError(*answer)
 
     assert said(judge, ["Count again."], capsys) == "Not yet. Count again.\n"
-    assert ANSWER["bare"] in said(judge, [], capsys)
+    assert "failed one of the tests" in said(judge, [], capsys)
 
 
 def test_an_answer_runs_as_written_and_only_when_the_judge_calls_it(tmp_path, capsys):

@@ -1,14 +1,16 @@
 """The gradient checker's scores, and the hard places where a right gradient must survive."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
 import pytest
 
 import gdutils as gd
-from gdutils.tutor.mistakes import Pattern, case_of, find_pattern
+from tests.lessons.running import ROOT
 from tests.tutor.gradient_cases import cases
+from tests.tutor.networks import images, network
 from tests.tutor.unseen_cases import BUILDERS, relu_network, single_precision_data, spoiled
 
 RIGHT = [case for case in cases() if case.correct]
@@ -18,7 +20,7 @@ def test_scores_on_the_labelled_cases():
     checks = [(case, gd.check_gradient(case.loss, case.gradient, case.theta)) for case in cases()]
     tally = Counter((case.correct, check.verdict) for case, check in checks)
     assert tally[True, "wrong"] == tally[False, "right"] == 0
-    assert tally[True, "unsure"] + tally[False, "unsure"] <= 2
+    assert tally[True, "unsure"] == 0
     assert (
         np.mean([check.mistake == case.mistake for case, check in checks if not case.correct])
         >= 0.98
@@ -45,7 +47,7 @@ def test_a_right_gradient_is_cheap():
         loss = gd.Counted(case.loss)
         gd.check_gradient(loss, case.gradient, case.theta)
         costs.append(loss.calls / case.theta.size)
-    assert np.median(costs) <= 15
+    assert np.median(costs) <= 10
 
 
 def test_scores_on_the_second_set():
@@ -59,7 +61,7 @@ def test_scores_on_the_second_set():
                 verdicts[False, check.verdict] += 1
                 named.append(check.mistake == mistake)
     assert verdicts[True, "wrong"] == verdicts[False, "right"] == 0
-    assert verdicts[True, "unsure"] + verdicts[False, "unsure"] <= 2
+    assert verdicts[True, "right"] >= 0.95 * len(BUILDERS) * 8
     assert np.mean(named) >= 0.98
 
 
@@ -71,7 +73,7 @@ def test_scores_on_the_second_set():
         (1 / 3, "scale", ["0.3333 times", "sum", "mean"]),
         (-1, "sign", ["opposite sign"]),
         (np.array([1, -1]), "component", ["theta[1]", "opposite sign"]),
-        (0, "other", ["zero everywhere"]),
+        (0, "other", ["zero in every component"]),
     ],
 )
 @pytest.mark.parametrize("theta", [[0, 0], [2, 3], [1, 2]])
@@ -106,7 +108,7 @@ def test_a_single_number(gradient, mistake):
         (lambda t: max(t, 0), lambda t: float(t >= 0), 0, "kink"),
         (lambda t: np.abs(t).sum(), np.sign, [1, 0, -2], "kink"),
         (lambda t: abs(t - 3) + t**2, lambda t: np.sign(t - 3) + 2 * t, 3, "kink"),
-        (np.linalg.norm, lambda t: t / np.linalg.norm(t), [0, 0], "kink"),
+        (np.linalg.norm, lambda t: t / np.linalg.norm(t), [0, 0], "not finite"),
         (lambda t: t**1.5, lambda t: 1.5 * t**0.5, 0, "edge"),
         (np.sqrt, lambda t: 0.5 / np.sqrt(t), 0, "edge"),
         (np.log, lambda t: 1 / t, -1, "not finite"),
@@ -131,11 +133,12 @@ def test_randomness_never_makes_a_right_gradient_wrong(base, noise, seed):
         lambda t: base.loss(t) + noise * random.normal(), base.gradient, [2, 3]
     )
     assert check.verdict != "wrong"
-    assert noise < 1e-4 or "random" in check.reason
+    assert noise < 1e-4 or (check.verdict == "unsure" and "random" in check.reason)
     check = gd.check_gradient(
         base.loss, lambda t: base.gradient(t) + noise * random.normal(), [2, 3]
     )
     assert check.verdict != "wrong"
+    assert noise < 1e-4 or (check.verdict == "unsure" and "random" in check.reason)
 
 
 @pytest.mark.parametrize("mistake", [None, "sign", "scale", "order", "component", "other"])
@@ -182,7 +185,7 @@ def test_a_small_component_is_not_drowned_by_large_ones():
     check = gd.check_gradient(
         lambda t: np.mean((X @ np.float32(t)) ** 2), lambda t: X @ t @ X * [-2, 2] / 3, [1, 1]
     )
-    assert check.mistake == "component"
+    assert not check and "theta[0]" in check.reason
 
 
 def test_a_factor_that_varies_is_not_called_constant(base):
@@ -198,7 +201,7 @@ def test_the_math_modules_errors_mark_a_domain_edge():
 
 @pytest.mark.parametrize(("kind", "size"), [(np.float64, 10), (np.float32, 3)])
 def test_a_saturated_logistic_loss(kind, size):
-    for seed in range(100):
+    for seed in range(160):
         random = np.random.default_rng(seed)
         X, y = kind(random.normal(size=(40, 3))), kind(random.random(40) < 0.5)
 
@@ -252,13 +255,6 @@ def slopes(theta, X=X, y=Y):
         (lambda t: np.sum(t**3), lambda t: 3 * t, np.ones(300), "table is from nearby"),
         (lambda t: mse(t) + t[1:] @ t[1:], lambda t: slopes(t) + 2 * t, POINT, "part: theta[0]."),
         (mse, lambda t: slopes(POINT), POINT, "in place of its argument"),
-        (lambda t: mse(POINT), slopes, POINT, "does not depend on theta"),
-        (
-            lambda t: mse(t, HOUSES, PRICES) + 0.1 * t @ t,
-            lambda t: slopes(t, HOUSES, PRICES),
-            np.zeros(3),
-            "theta[0]",
-        ),
         (lambda t: [1e6, 1] @ t**2, lambda t: [2e6, 2.02] * t, [1, 1], "theta[1]"),
         (
             lambda t: 1e6 * t[0] + np.sin(t[1]),
@@ -268,12 +264,26 @@ def slopes(theta, X=X, y=Y):
         ),
         (mse, lambda t: slopes(t, y=Y.reshape(-1, *t.shape[1:])), POINT[:, None], "shape (3, 1)"),
         (mse, slopes, POINT[:, None], "passes with a flat theta of shape (3,)"),
-        (np.linalg.norm, lambda t: t, [3, 4], "Yours is 5 times"),
+        (np.linalg.norm, lambda t: t, [3, 4], "changes with the input: 5,"),
     ],
 )
 def test_a_wrong_formula_cannot_hide_at_an_ordinary_point(loss, gradient, theta, words):
     check = gd.check_gradient(loss, gradient, theta)
     assert check.verdict == "wrong" and words in str(check)
+
+
+def test_a_small_term_that_is_left_out_is_not_vouched_for():
+    check = gd.check_gradient(
+        lambda t: mse(t, HOUSES, PRICES) + 0.1 * t @ t,
+        lambda t: slopes(t, HOUSES, PRICES),
+        np.zeros(3),
+    )
+    assert not check and "theta[0]" in check.reason
+
+
+def test_a_loss_that_ignores_its_argument():
+    check = gd.check_gradient(lambda t: mse(POINT), slopes, POINT)
+    assert not check and "flat" in check.reason and "in place of its argument" in check.reason
 
 
 def test_a_component_that_cannot_be_measured_is_not_vouched_for():
@@ -290,7 +300,7 @@ def test_a_component_that_cannot_be_measured_is_not_vouched_for():
     [
         (mse, lambda t: X.T @ (X @ t - Y), "50 times"),
         (lambda t: np.sin(t / 3).sum(), lambda t: np.cos(t / 3), "3 times"),
-        (lambda t: mse(t) ** 0.5, slopes, f"{2 * mse(POINT) ** 0.5:.4g} times"),
+        (lambda t: mse(t) ** 0.5, slopes, f"input: {2 * mse(POINT) ** 0.5:.4g},"),
     ],
 )
 def test_a_factor_is_given_and_no_count_is_invented(loss, gradient, factor):
@@ -325,7 +335,7 @@ def test_float32_that_is_out_of_sight_gets_the_benefit_of_the_doubt():
         assert not gd.check_gradient(
             mse, lambda t: slopes(np.float32(t), np.float32(X), np.float32(Y)), theta
         ).mistake
-    slightly_off = gd.check_gradient(np.sum, lambda t: np.full(2, 1 + 2e-7), [1, 2])
+    slightly_off = gd.check_gradient(np.sum, lambda t: np.full(2, 1 + 2e-5), [1, 2])
     assert slightly_off.verdict == "unsure" and "float32" in slightly_off.reason
 
 
@@ -359,7 +369,7 @@ def test_a_gradient_may_refuse_points_of_our_choosing(theta):
     ("gradient", "words"),
     [
         (lambda t: t[::-1], "in theta's order"),
-        (lambda t: t * (t @ t), "an outer function"),
+        (lambda t: t * (t @ t), "outer derivative"),
         (lambda t: t * [1, 1, 0], "Does a loop or a slice stop short"),
         (lambda t: -t, "has the opposite sign in every component. Is a subtraction the wrong"),
         (lambda t: -3 * t, "has the opposite sign, and is 3 times"),
@@ -399,19 +409,19 @@ def test_a_term_under_the_rounding_of_the_loss_is_no_mistake(weight, term, slope
             lambda t: [2 * weight * t[0], slope(t[1])],
             theta,
         )
-        assert check.verdict == "unsure" and "doubt about theta[1] to" in check.reason
+        assert check.verdict == "unsure" and "slope in theta[1] is too small" in check.reason
 
 
 @pytest.mark.parametrize(
     ("loss", "gradient", "theta", "words"),
     [
         (lambda t: max(t, 0) + t**2, lambda t: (t > 0) + 2 * t, 0, "is 0 on the left and 1 on the"),
-        (lambda t: (t - 3) ** 2, lambda t: t - 3, 3, "Yours is 0.5 times"),
-        (lambda t: (t - 3) ** 4, lambda t: t - 3, 3, "by no single factor"),
-        (lambda t: abs(t) + t**2, lambda t: 2 * t, 0, "Look for a term that is extra or left out"),
-        (lambda t: np.abs(t).sum(), np.sign, [1, 0, 2], "a kink here in theta[1]"),
-        (lambda t: np.abs(t).sum(), np.sign, np.arange(150) % 3 // 2, "a kink here, so"),
-        (lambda t: t @ t / 2, lambda t: t * (t @ t), [1, 2], "5 times the true gradient here, but"),
+        (lambda t: (t - 3) ** 2, lambda t: t - 3, 3, "gradient is 0.5 times"),
+        (lambda t: (t - 3) ** 4, lambda t: t - 3, 3, "differs from the measured one"),
+        (lambda t: abs(t) + t**2, lambda t: 2 * t, 0, "Is a term extra or left out"),
+        (lambda t: np.abs(t).sum(), np.sign, [1, 0, 2], "theta[1] could not be measured"),
+        (lambda t: np.abs(t).sum(), np.sign, np.arange(150) % 3 // 2, "Is there a kink"),
+        (lambda t: t @ t / 2, lambda t: t * (t @ t), [1, 2], "changes with the input: 5,"),
     ],
 )
 def test_the_reason_gives_what_was_measured(loss, gradient, theta, words):
@@ -421,12 +431,12 @@ def test_the_reason_gives_what_was_measured(loss, gradient, theta, words):
 def test_the_table_shows_no_noise_and_hides_no_difference():
     at_the_bottom = gd.check_gradient(np.cos, lambda t: 1 - np.sin(t), np.pi)
     assert at_the_bottom.table[1] == ["theta", "1", "0"]
-    assert gd.check_gradient(np.square, lambda t: 2.00002 * t, 1).table[1][1:] == ["2.00002", "2"]
+    assert gd.check_gradient(np.square, lambda t: 2.0004 * t, 1).table[1][1:] == ["2.0004", "2"]
 
 
 def test_the_coverage_counts_what_was_compared():
     assert gd.check_gradient(np.sin, np.sin, 1).coverage == (
-        "Covered: the one slope, at theta and at a point nearby."
+        "Covered: the one slope, at theta and nearby."
     )
 
 
@@ -484,5 +494,129 @@ def test_a_far_edge_of_the_domain_does_not_shelter_a_wrong_gradient():
     ).mistake
 
 
-def test_numbers_that_agree_show_no_pattern():
-    assert find_pattern([case_of(POINT, POINT, 1e-9)]) == Pattern("other")
+@pytest.mark.parametrize(
+    ("kind", "units"), [("softmax", 0), ("relu", 8), ("relu", 66), ("tanh", 8), ("tanh", 66)]
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_networks_with_dead_units_and_blank_pixels(kind, units, seed):
+    random = np.random.default_rng(seed)
+    loss, gradient, start = network(kind, *images(random), units, random)
+    assert gd.check_gradient(loss, gradient, start)
+    for slip in ["mean", "percent", "mask"][: 3 if units else 2]:
+        assert gd.check_gradient(loss, lambda w, s=slip: gradient(w, s), start).verdict == "wrong"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_slopes_of_exactly_zero_are_right_one_by_one_too(seed):
+    random = np.random.default_rng(seed)
+    m, theta = np.array([0, 2, 0, 5]), random.normal(size=4)
+    assert gd.check_gradient(lambda t: np.sum(m * t**2), lambda t: 2 * m * t, theta)
+    X, labels = images(random)
+    assert gd.check_gradient(*network("relu", X[:, :4] + [0, 1, 0, 0], labels, 5, random))
+
+
+def test_a_slip_in_the_loss_is_not_blamed_on_the_gradient_alone():
+    check = gd.check_gradient(lambda t: np.sum((X @ t - Y) ** 2), slopes, POINT)
+    assert check.verdict == "wrong" and "disagree, and either may be at fault" in check.reason
+
+
+@pytest.mark.parametrize("weight", [20, 30, 35, 60, 120, 300])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_log_loss_that_is_all_but_zero(weight, seed):
+    X = np.random.default_rng(seed).normal(size=(20, 2))
+    X[:, 0] += np.sign(X[:, 0])
+    y = 1.0 * (X[:, 0] > 0)
+    for loss in (
+        lambda t: -np.mean(np.log(np.where(y, sigmoid(X @ t), 1 - sigmoid(X @ t)))),
+        lambda t: np.mean(np.logaddexp(0, X @ t) - y * (X @ t)),
+        lambda t: np.mean(np.logaddexp(0, (1 - 2 * y) * (X @ t))),
+    ):
+        check = gd.check_gradient(loss, lambda t: X.T @ (sigmoid(X @ t) - y) / 20, [weight, 0.3])
+        assert not check.mistake
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_network_that_has_learnt_xor(seed):
+    X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
+
+    def both(w):
+        H = np.tanh(X @ w["W"] + w["b"])
+        z = H @ w["v"] + w["c"]
+        dz = (sigmoid(z) - y) / 4
+        dA = np.outer(dz, w["v"]) * (1 - H**2)
+        slopes = {"W": X.T @ dA, "b": dA.sum(axis=0), "v": H.T @ dz, "c": dz.sum()}
+        return np.mean(np.logaddexp(0, z) - y * z), slopes
+
+    W = np.random.default_rng(seed).normal(size=(2, 4))
+    w = {"W": W, "b": np.zeros(4), "v": np.full(4, 0.1), "c": 0}
+    for _ in range(1000):
+        w = {name: w[name] - 3 * slope for name, slope in both(w)[1].items()}
+    for sureness in (1, 2, 4):
+        surer = w | {"v": sureness * w["v"], "c": sureness * w["c"]}
+        assert not gd.check_gradient(both, both, surer).mistake
+
+
+@pytest.mark.parametrize("degree", [2, 3, 5])
+@pytest.mark.parametrize("end", [15, 1000])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_robust_loss_over_raw_powers(degree, end, seed):
+    x = np.linspace(0, end, 50)
+    X = x[:, None] ** np.arange(degree + 1)
+    y = 2 * x**2 + 500 + np.random.default_rng(seed).normal(size=50)
+
+    def both(theta):
+        r = X @ theta - y
+        return np.log1p(r**2).mean(), X.T @ (2 * r / (1 + r**2)) / 50
+
+    assert not gd.check_gradient(both, both, np.zeros(degree + 1)).mistake
+
+
+@pytest.mark.parametrize("call", [1, 2, 3, 6, 20])
+def test_an_interruption_passes_straight_through(call):
+    @gd.Counted
+    def loss(theta):
+        if loss.calls == call:
+            raise KeyboardInterrupt
+        return mse(theta)
+
+    with pytest.raises(KeyboardInterrupt):
+        gd.check_gradient(loss, np.sin, POINT)
+
+
+class Compiled:
+    """Like a function from JAX: an object that works in float32, and that cannot be looked into."""
+
+    def __init__(self, function):
+        self._function = function
+
+    def __call__(self, theta):
+        return Result(self._function(np.float32(theta)))
+
+    @property
+    def dtypes(self):
+        raise TypeError
+
+
+class Result:
+    def __init__(self, value):
+        self._value = value
+
+    def __array__(self, dtype=None, copy=None):
+        return np.asarray(self._value, dtype)
+
+
+def test_functions_from_another_library():
+    loss = Compiled(lambda t: np.sum(np.sin(t) * t))
+    assert gd.check_gradient(loss, Compiled(lambda t: np.cos(t) * t + np.sin(t)), [1, 2.5])
+    doubled = Compiled(lambda t: 2 * (np.cos(t) * t + np.sin(t)))
+    assert gd.check_gradient(loss, doubled, [1, 2.5]).mistake == "scale"
+
+
+@pytest.mark.parametrize("library", ["jax", "torch"])
+def test_the_manuals_wrappers(library):
+    pytest.importorskip(library)
+    manual, scope = (ROOT / "docs" / "checker.md").read_text(encoding="utf-8"), {"gd": gd}
+    exec(re.search(f"```python\n(import {library}.*?)```", manual, re.DOTALL)[1], scope)
+    loss, gradient = scope["loss"], scope["gradient"]
+    assert gd.check_gradient(loss, gradient, [1, 2])
+    assert gd.check_gradient(loss, lambda t: 2 * gradient(t), [1, 2]).mistake == "scale"

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -31,9 +32,9 @@ def right(gradient, theta, eta, n_iters):
         (lambda g, theta, eta, n: right(lambda t: 2 * t, theta, eta, n), "never called"),
         (lambda g, theta, eta, n: right(g, np.zeros(3), eta, n), "not at the start"),
         (lambda g, theta, eta, n: right(g, theta, eta, n)[::2], "your history has 3 rows"),
-        (lambda g, theta, eta, n: -right(g, theta, eta, n)[-1], "its steps are right"),
+        (lambda g, theta, eta, n: -right(g, theta, eta, n)[-1], "at all the right places"),
         (lambda g, theta, eta, n: g(theta[0]), "the gradient needs all of theta"),
-        (lambda g, theta, eta, n: None, "as if a return were missing"),
+        (lambda g, theta, eta, n: None, "returned None"),
     ],
 )
 def test_a_fault_outside_the_step_is_described(loop, words):
@@ -49,38 +50,86 @@ def test_the_first_wrong_step_stands_beside_the_right_one():
 
     check = gd.check_descent(decaying)
     yours, right = np.array([row[1:] for row in check.table[1:]], dtype=float).T
-    assert "step 2" in check.coverage and yours == pytest.approx(right / 2, rel=1e-3)
+    assert "Step 2" in check.reason and yours == pytest.approx(right / 2, rel=1e-3)
 
 
-def test_a_loop_that_never_ends_is_stopped():
+def test_an_endless_loop_is_stopped_even_if_it_catches_errors():
     def never_counts(gradient, theta, eta, n_iters):
         while n_iters:
             try:
-                theta = theta + 0
+                theta = theta - eta * gradient(theta)
             except Exception:
                 continue
 
-    assert "had not ended" in gd.check_descent(never_counts).reason
+    assert "had not ended after 1,000 calls" in gd.check_descent(never_counts).reason
 
 
-def test_an_error_shows_its_line():
-    def forgets_to_call(gradient, theta, eta, n_iters):
-        return theta - eta * gradient
-
-    reason = gd.check_descent(forgets_to_call).reason
-    assert "return theta - eta * gradient" in reason and "gradient(theta)" in reason
+def takes_the_data(X, y, theta, alpha, n):
+    return theta
 
 
-def test_a_generators_optional_argument_is_the_count_only_if_it_says_so():
-    def with_beta(gradient, theta, eta, beta=0):
-        yield from momentum(gradient, theta, eta, beta)
+def loops_over_a_count(gradient, theta, eta, n_iters):
+    for _ in n_iters:
+        theta = theta - eta * gradient(theta)
+
+
+def works_on_one_number(gradient, theta, eta, n_iters):
+    while abs(gradient(theta)) > 1e-6:
+        theta = theta - eta * gradient(theta)
+
+
+@pytest.mark.parametrize(
+    ("loop", "words"),
+    [
+        (takes_the_data, "missing 1 required positional argument: 'n'"),
+        (loops_over_a_count, "not iterable\nIt came from this line:\n    for _ in n_iters:"),
+        (works_on_one_number, "    while abs(gradient(theta)) > 1e-6:"),
+    ],
+)
+def test_an_error_comes_with_its_line_and_the_call(loop, words):
+    said = str(gd.check_descent(loop))
+    assert words in said and "Call it" not in said
+    assert "loop(gradient, theta, eta, n_iters)" in said and "three parameters" in said
+
+
+def test_a_loop_may_plot():
+    def plots(gradient, theta, eta, n_iters):
+        history = right(gradient, theta, eta, n_iters)
+        figure, axes = plt.subplots()
+        axes.plot(history)
+        figure.canvas.draw()
+        plt.close(figure)
+        return history[-1]
+
+    assert gd.check_descent(plots)
+
+
+def test_a_right_theta_does_not_excuse_a_history_of_one_array():
+    def keeps_one_array(gradient, theta, eta, n_iters):
+        theta, history = np.array(theta, dtype=float), []
+        for _ in range(n_iters):
+            theta -= eta * gradient(theta)
+            history.append(theta)
+        return theta, history
+
+    assert gd.check_descent(keeps_one_array).mistake == "aliased"
+
+
+def test_a_wrong_generator_without_a_count_is_told_of_its_own_call():
+    check = gd.check_descent(momentum)
+    assert check.mistake and "Step 2" in check.reason and "theta, eta)," in check.coverage
+
+
+def test_a_generators_optional_argument_may_be_the_count_or_not():
+    def with_option(gradient, theta, eta, discount=0):
+        yield from momentum(gradient, theta, eta, discount)
 
     def with_count(gradient, theta, eta, n_iters=2):
         for _ in range(n_iters):
             theta = theta - eta * gradient(theta)
             yield theta
 
-    assert gd.check_descent(with_beta) and gd.check_descent(with_count)
+    assert gd.check_descent(with_option) and gd.check_descent(with_count)
 
 
 def test_theta_may_come_with_other_results():
@@ -97,7 +146,7 @@ def test_a_loop_that_steps_for_ever_has_a_wrong_count():
 
 def test_right_steps_that_end_in_returning_the_start():
     check = gd.check_descent(lambda *arguments: right(*arguments)[0])
-    assert check.mistake == "not_kept" and "its steps are right" in check.reason
+    assert check.mistake == "not_kept" and "kept, used and returned" in check.reason
 
 
 def test_no_step_is_shown_where_the_loop_refuses_a_smaller_count():
@@ -109,4 +158,4 @@ def test_no_step_is_shown_where_the_loop_refuses_a_smaller_count():
         return theta
 
     check = gd.check_descent(reports_in_quarters)
-    assert check.verdict == "wrong" and not check.table and "cannot be shown" in check.reason
+    assert check.verdict == "wrong" and not check.table and "No shorter run" in check.reason
