@@ -1,5 +1,6 @@
 """What nbval cannot see: sliders, exercises, and the state of the stored files."""
 
+import ast
 import itertools
 import re
 import symtable
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.lessons import worked_cases
 from tests.lessons.running import LESSONS, cells, ends, frame, run_all, run_once, sweep
-from tests.lessons.wrong_answers import WRONG
+from tests.lessons.wrong_answers import ALSO_RIGHT, WRONG
 
 
 @pytest.fixture(scope="module", params=LESSONS, ids=lambda path: path.stem)
@@ -70,9 +72,35 @@ def test_exercises(lesson, finished, capsys, tmp_path):
         assert re.findall("<summary>(.*)</summary>", folded.source) == ["Hint", "Solution"]
         solution = re.search("```python\n(.*?)```", folded.source, re.DOTALL)[1]
         assert feedback(solution, stub).startswith("Right.")
-        for old, new, words in WRONG[re.match(r"def (\w+)", solution)[1]]:
+        name = re.match(r"def (\w+)", solution)[1]
+        for old, new in ALSO_RIGHT.get(name, ()):
+            assert old in solution
+            assert feedback(solution.replace(old, new), stub).startswith("Right.")
+        for old, new, words in WRONG[name]:
             said = feedback(solution.replace(old, new), stub)
             assert said.startswith("Not yet.") and words in said
+
+
+def test_each_hint_works_the_first_case_of_its_check(lesson, finished, capsys):
+    for stub, folded in zip(tagged(lesson, "exercise"), tagged(lesson, "solution"), strict=True):
+        check, name = re.fullmatch(r"(\w+)\((\w+)\)", stub.source.splitlines()[-1]).groups()
+        work, stages = getattr(worked_cases, name), []
+
+        def stops_at_once(*arguments, work=work, stages=stages):
+            stages += work(*arguments)
+            raise RuntimeError
+
+        finished[0][check](stops_at_once)
+        hint = folded.source.split("</details>")[0]
+        rows = re.findall(r"^\|.*\| `(.*)` \| (.*) \|$", hint, re.MULTILINE)
+        for (value, shape), stage in zip(rows, stages, strict=True):
+            np.testing.assert_allclose(ast.literal_eval(value), stage, rtol=5e-4, atol=1e-12)
+            assert shape == (f"`{np.shape(stage)}`" if np.ndim(stage) else "a number")
+        scope = {}
+        exec(f"{stub.source.splitlines()[0]}\n    raise RuntimeError", scope)
+        finished[0][check](scope[name])
+        call = re.findall(r"The call was (.*)\.", capsys.readouterr().out)[-1]
+        assert f"`{call}`" in hint
 
 
 def test_the_stored_file_shows_everywhere_and_is_fully_checked(lesson):
@@ -153,8 +181,9 @@ def test_lesson_6_follows_another_table_and_another_loss(tmp_path, columns, loss
     table["stars"] = table["area"] / 50 + random.normal(size=53)
     table.to_csv(tmp_path / "houses.csv", sep=";", index=False)
     own_cell = f"""
-df = pd.read_csv({str(tmp_path / "houses.csv")!r}, sep=";")
+df = read({str(tmp_path / "houses.csv")!r})
 look_at(df)
+stop_if_misread(df)
 inputs, output, clues, label = {columns}, "price", {columns}, "stars"
 def is_yes(column):
     return column > 3

@@ -1,5 +1,24 @@
 """Typical wrong answers, as edits of each exercise's solution: old text, new text, feedback."""
 
+ROUNDED = "round(2 / np.linalg.eigvalsh(2 / len(X) * X.T @ X)[-1], 4)"
+NEVER_RESTORES = """
+    theta, slopes = np.array(theta, dtype=float), []
+    for j in range(len(theta)):
+        theta[j] += epsilon
+        ahead = loss(theta)
+        theta[j] -= 2 * epsilon
+        slopes.append((ahead - loss(theta)) / (2 * epsilon))
+    return slopes
+"""
+RESTORES = NEVER_RESTORES.replace("    return", "        theta[j] += epsilon\n    return")
+
+# Right answers in another style: old text, new text.
+ALSO_RIGHT = {
+    "mended_numerical": [("    return", f"{RESTORES}\n    return")],
+    "mended_momentum": [("velocity = 0", "velocity = np.zeros(len(theta))")],
+    "any_shape_loss": [("X @ theta - y.ravel()", "(X @ theta)[:, None] - y.reshape(-1, 1)")],
+}
+
 WRONG = {
     "one_step": [
         ("theta - eta", "theta + eta", "uphill"),
@@ -25,6 +44,7 @@ WRONG = {
         ("b, w1, w2", "w2, w1, b", "powers rise"),
         ("b + ", "", "bias is missing"),
         ("w2 * new_x", "w2 * x", "raised ValueError"),
+        ("* new_x", "* x", "lesson's x"),
     ],
     "any_size_step": [
         ("2 / len(y)", "2 / 100", "a sum, not a mean"),
@@ -37,9 +57,14 @@ WRONG = {
         ("[-1]", "[0]", "gentlest"),
         ("2 / len(X)", "1 / len(X)", "2 is missing"),
         ("len(X)", "len(y)", "The 8 belongs to the example"),
+        ("2 / np.linalg.eigvalsh(2 / len(X) * X.T @ X)[-1]", ROUNDED, "rounded"),
     ],
     "standardise": [("axis=0", "", "axis=0"), (".std", ".var", "variance")],
-    "mended_numerical": [(", dtype=float", "", "whole numbers")],
+    "mended_numerical": [
+        (", dtype=float", "", "whole numbers"),
+        (", epsilon)", ")", "pass it on"),
+        ("    return", f"{NEVER_RESTORES}\n    return", "Put it back"),
+    ],
     "ridge_gradient": [
         (" * 2 /", " /", "still missing"),
         ("0.2", "0.1", "penalty's 2"),
@@ -55,7 +80,10 @@ WRONG = {
         ("    nudge =", "    epsilon = 1\n    nudge =", "ignores epsilon"),
         ("    nudge =", "    epsilon = 1e-6\n    nudge =", "epsilon that is given"),
     ],
-    "original_units": [(" - weights @ means", "", "make up for the means")],
+    "original_units": [
+        (" - weights @ means", "", "make up for the means"),
+        ("np.append", "", "Join them into one array"),
+    ],
     "robust_gradient": [("X.T", "2 * X.T", "no 2"), ("np.tanh", "np.sinh", "cosh alone")],
     "batch_gradient": [("len(rows)", "len(y)", "all the data"), (" / len(rows)", "", "a sum")],
     "mended_momentum": [
@@ -67,7 +95,8 @@ WRONG = {
     "backward": [
         ("H**2", "H", "has a square"),
         ("dA.sum", "dA.mean", "db is a sum"),
-        ("X.T @ dA", "dA.T @ X", "W has shape (2, 4)"),
+        ("X.T @ dA", "dA.T @ X", "transposed"),
+        ("axis=0", "axis=0, keepdims=True", "Leave out keepdims"),
         ("dA = dH", "dA = -dH", "opposite sign"),
     ],
 }
