@@ -50,7 +50,7 @@ def advice(symptom):
     return re.search(rf"^\|[^|]*{re.escape(symptom)}[^|]*\| `([^`]*)`", TEXT, re.MULTILINE)[1]
 
 
-@pytest.mark.parametrize("separator", [",", ";", "\t", ", ", "; ", " ", "|"])
+@pytest.mark.parametrize("separator", [",", ";", "\t", ", ", "; ", " , ", " ", "|"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_any_separator(lesson, separator, encoding):
     scope = lesson(f"x,y\n{ROWS}".replace(",", separator), encoding=encoding)
@@ -100,7 +100,7 @@ def test_ordinary_tables_are_not_stopped(lesson):
     [
         ("names are numbers", ROWS),
         ("a title", f"Readings\nweek 1\nx,y\n{ROWS}"),
-        ("one column", "a, b, c;x;y\n" + "".join(f"d;{x};{1 + 2 * x}\n" for x in range(3))),
+        ("one column", "a, b, c;x;y\n" + "".join(f"d;{x};{1 + 2 * x}\n" for x in range(4))),
         ("totals or notes", f"x,y\n{ROWS}19,43\n"),
         ("UnicodeDecodeError", "x,y,°C\n" + ROWS.replace("\n", ",0\n")),
         ("#DIV/0!", f"x,y\n{ROWS}#DIV/0!,4\n3,?\n"),
