@@ -49,7 +49,12 @@ class Case:
             return given.keys() == parts.keys() and all(
                 replace(self, got=given[key]).gives(parts[key]) for key in parts
             )
-        return np.array_equal(np.array(self.got, object), np.array(wanted, object))
+        return np.array_equal(self.got, wanted)
+
+    def is_rounded(self) -> bool:
+        """Tell whether the numbers are the right ones, but for the last of their decimals."""
+        right = np.asarray(self.right, float)
+        return bool(np.any(self.got)) and any(self.gives(right.round(k)) for k in DECIMALS)
 
     def rows(self, name: str, base: Any = 0) -> list[Row]:
         """Set the numbers side by side, both measured from `base`."""
@@ -63,7 +68,7 @@ def real_numbers(value: Any) -> Array | None:
     try:
         cells = np.asarray(value)
         return None if value is None or cells.dtype.kind in "cmMSU" else cells.astype(float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return None
 
 
@@ -103,20 +108,24 @@ def _difference(failed: list[Case], name: str) -> str:
     got, right = failed[0].got, failed[0].right
     if got is None and name == "result":
         return "Your function returned None. Is a return missing?"
-    if _form(got) != _form(right):
-        return f"Your {name} is {_form(got)}, but should be {_form(right)}."
-    if real_numbers(right) is not None:
-        alike = [case for case in failed if _form(case.got) == _form(case.right)]
-        return _pattern([case for case in alike if real_numbers(case.right) is not None], name)
-    for key in parts_of(right):
-        part = replace(failed[0], got=got[key], right=right[key], call=None)
-        if not part.gives(part.right):
-            return _difference([part], f"{name}[{key!r}]")
+    form, wanted = _form(got), _form(right)
+    if form == wanted and real_numbers(right) is not None:
+        alike = [case for case in failed if _form(case.got) == _form(case.right) == form]
+        return _pattern(alike, name)
+    # One array among numbers keeps a tuple from being read as numbers, so arrays have parts too.
+    parts = parts_of(right.tolist() if isinstance(right, np.ndarray) else right)
+    if real_numbers(got) is None and parts_of(got).keys() == parts.keys():
+        for key in parts:
+            part = replace(failed[0], got=got[key], right=parts[key], call=None)
+            if not part.gives(part.right):
+                return _difference([part], f"{name}[{key!r}]")
+    if form != wanted:
+        return f"Your {name} is {form}, but should be {wanted}."
     return f"Your {name} differs from the right one."
 
 
 def _form(value: Any) -> str:
-    """Say what kind of thing a value is. Values of one form can be compared part by part."""
+    """Say what kind of thing a value is."""
     if (numbers := real_numbers(value)) is not None:
         return f"an array of shape {numbers.shape}" if numbers.ndim else "one number"
     if isinstance(value, Mapping):
@@ -128,9 +137,8 @@ def _form(value: Any) -> str:
 
 def _pattern(failed: list[Case], name: str) -> str:
     """Name a pattern in the numbers, or else in their change to an argument, as in a step."""
-    for decimals in DECIMALS:
-        if all(np.any(case.got) and case.gives(np.round(case.right, decimals)) for case in failed):
-            return f"Your {name} is the right one, but rounded. Return it with all its digits."
+    if all(case.is_rounded() for case in failed):
+        return f"Your {name} is the right one, but rounded. Return it with all its digits."
     if not all(np.isfinite(case.right).all() for case in failed):
         return f"Your {name} differs from the right one."
     pattern = find_pattern([case.rows(name) for case in failed])
@@ -150,4 +158,4 @@ def _shown(value: Any) -> str:
     if isinstance(value, Mapping):
         return f"{{{', '.join(f'{key!r}: {_shown(part)}' for key, part in value.items())}}}"
     numbers = real_numbers(value)
-    return sketch(value if numbers is None else numbers)
+    return sketch(value if numbers is None or isinstance(value, bool) else numbers)

@@ -51,6 +51,7 @@ SAID = {
     "a theta -= ... where theta = theta - ... would make a new array?",
     "aliased/rows": "The rows of your history are all the same. Is one array changed in place?",
     "other/raised": "Your loop raised {error}",
+    "other/none": "Your loop returned None. Is a return missing?",
     "other/unreadable": "Your loop returned {result}, not the last theta or a row for each step.",
     "other/unused": "Your loop never called the gradient that it was given. Does it use another?",
     "other/elsewhere": "Your first gradient is at {asked}, not at the start. Is theta replaced?",
@@ -162,7 +163,8 @@ def _fault(trial: Trial) -> Check | None:
     if trial.error:
         return _wrong("other/raised", error=describe_error(trial.error, trial.loop))
     if not trial.histories:
-        return _wrong("other/unreadable", result=sketch(trial.result))
+        key = "other/none" if trial.result is None else "other/unreadable"
+        return _wrong(key, result=sketch(trial.result))
     if any(len(rows) > 2 and _same(rows[1], path[-1]) for rows in trial.histories):
         return _wrong("aliased/rows")
     if any(_same(trial.histories[0], form) for form in (path, path[1:], path[-1:])):

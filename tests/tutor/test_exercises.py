@@ -1,6 +1,7 @@
 """What a student is told about an answer."""
 
 import copy
+import itertools
 import re
 
 import numpy as np
@@ -94,6 +95,7 @@ def test_an_error_shows_the_students_line(capsys):
         ((1, RIGHT), (1, RIGHT[:2]), "result[1] is an array of shape (2,)"),
         (("up", 3), ("down", 3), "result[0] differs"),
         (RIGHT, (1, RIGHT[1:]), "is 2 separate parts, but should be an array of shape (3,)"),
+        (RIGHT, (1, RIGHT, 5), "result[1] is an array of shape (3,), but should be one number"),
         ({1, 2}, {1, 3}, "differs"),
     ],
 )
@@ -286,3 +288,15 @@ def test_an_answer_runs_as_written_and_only_when_the_judge_calls_it(tmp_path, ca
 
     assert said(lambda f: gd.expect(f(4), [1, 1]), answer, capsys).startswith("Not yet")
     assert (calls, rates.tolist(), data.read_text()) == ([4], [1, 2], "precious")
+
+
+def test_any_two_values_can_be_compared():
+    values = [None, 2, 10**400, True, 1j, "b", ["b", "c"], [], {}, {3}, RIGHT, np.ones((2, 2, 2))]
+    values += [(1, RIGHT), (1, RIGHT[:2]), [RIGHT, np.ones((3, 2))], [4, None], np.inf, abs]
+    values += [{"w": RIGHT}, {"w": None}, {"w": (1, RIGHT)}, {1: 2, "a": 3}, np.empty((0, 2))]
+    for got, right in itertools.product(values, repeat=2):
+        if got is right:
+            gd.expect(got, right)
+        else:
+            with pytest.raises(AssertionError, match="yours: .*\n  right: "):
+                gd.expect(got, right)

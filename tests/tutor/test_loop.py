@@ -34,7 +34,8 @@ def right(gradient, theta, eta, n_iters):
         (lambda g, theta, eta, n: right(g, theta, eta, n)[::2], "your history has 3 rows"),
         (lambda g, theta, eta, n: -right(g, theta, eta, n)[-1], "at all the right places"),
         (lambda g, theta, eta, n: g(theta[0]), "the gradient needs all of theta"),
-        (lambda g, theta, eta, n: None, "returned None"),
+        (lambda g, theta, eta, n: None, "return missing"),
+        (lambda g, theta, eta, n: 0.5, "returned 0.5, not the last theta"),
     ],
 )
 def test_a_fault_outside_the_step_is_described(loop, words):
