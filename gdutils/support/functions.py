@@ -57,12 +57,10 @@ class Objective:
 
     def __init__(self, loss: Function, gradient: Function, form: Form) -> None:
         self.functions, self.form = (loss, gradient), form
-        self.loss_calls = 0
         self._paired: tuple[bytes, Any] | None = None  # a gradient that came with the last loss
 
     def loss(self, theta: Array) -> float:
         """Return the loss, which must be one number. Outside its domain it is NaN."""
-        self.loss_calls += 1
         value = self._call(self.functions[0], theta)
         if isinstance(value, float):
             return float(value)
