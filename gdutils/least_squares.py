@@ -10,7 +10,7 @@ from gdutils.minimum import Minimum, column_lengths, curvatures_of
 from gdutils.problem import Model, Problem
 from gdutils.support.arrays import EPS, Array, InputError, as_count, as_numbers
 from gdutils.support.functions import Function, Objective
-from gdutils.support.tables import LARGEST_VALUE, Table, as_column, as_samples
+from gdutils.support.tables import LARGEST_VALUE, Table, as_column, as_samples, refuse_reordered_rows
 from gdutils.support.text import SUPERSCRIPTS
 
 HIGHEST_DEGREE = 100
@@ -63,6 +63,7 @@ class LeastSquares(Problem):
         if degree > HIGHEST_DEGREE or np.abs(values).max() > LARGEST_VALUE ** (1 / degree):
             raise InputError(f"degree {degree} is too high: at most 100, and powers under 1e100.")
         target = as_samples(values, y, x_name="x")[1]
+        refuse_reordered_rows(x, y, "x")
         names = [name] + [f"{name}{str(k).translate(SUPERSCRIPTS)}" for k in range(2, degree + 1)]
         problem = cls(Table(_powers(values, degree), names), target, intercept)
         predict = partial(_predict, problem.intercept, degree)

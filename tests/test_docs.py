@@ -30,11 +30,11 @@ def test_the_readme_example_does_what_its_comments_say(capsys):
 
 def test_the_reference_examples(capsys):
     run_examples("docs/reference.md")
-    assert capsys.readouterr().out == "Not yet. The square's 2 is missing.\n"
+    assert capsys.readouterr().out.startswith("Not yet. The square's 2 is missing.\n  call:")
 
 
 def test_the_teachers_example():
-    assert len(run_examples("docs/teaching.md")["panel"].scene.kept) == 1
+    assert ">eta 0.0002<" in run_examples("docs/teaching.md")["panel"].frame.value
 
 
 @pytest.mark.parametrize("name", gd.__all__)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gdutils.figures.drawing import Axis, Drawing, Label, Mark, Plot, Trace, padded
-from gdutils.figures.theme import shortened
-from gdutils.support.text import number
+from gdutils.figures.theme import shortened, tick
+from gdutils.support.text import rounded
 
 SHORTEST = 10  # steps on the axis
 DEPTHS = 2, 4, 6, 9, 12  # decades on a log axis: few, so that it seldom changes
@@ -62,7 +62,7 @@ class LossPlot(StepPlot):
         if losses[-1] > self.y.high:
             left = steps[np.argmax(losses > self.y.high)]
             return [*drawing, Label(left, self.y.high, f"{trace.label} ↑".strip(), trace.colour)]
-        value = number(trace.run.heights[-1], 3).replace(" × ", "×").replace("-", "−")
+        value = tick(rounded(trace.run.heights[-1], 3))
         text = f"{trace.label}: {value}" if trace.label else value
         spot = Mark("spot", steps[-1:], losses[-1:], trace.colour, 8)
         side: Any = "right" if steps[-1] == self.x.high else "above"  # other runs may go on
