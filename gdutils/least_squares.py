@@ -10,7 +10,13 @@ from gdutils.minimum import Minimum, column_lengths, curvatures_of
 from gdutils.problem import Model, Problem
 from gdutils.support.arrays import EPS, Array, InputError, as_count, as_numbers
 from gdutils.support.functions import Function, Objective
-from gdutils.support.tables import LARGEST_VALUE, Table, as_column, as_samples, refuse_reordered_rows
+from gdutils.support.tables import (
+    LARGEST_VALUE,
+    Table,
+    as_column,
+    as_samples,
+    refuse_reordered_rows,
+)
 from gdutils.support.text import SUPERSCRIPTS
 
 HIGHEST_DEGREE = 100

@@ -164,6 +164,7 @@ def test_lesson_7():
     assert ends[0] < ends[1]
     for beta in (0.5, 0.95):
         caption(it.momentum_panel, eta=0.01, beta=beta)
+        it.momentum_panel.why.click()
         assert it.momentum_panel.eta.limit == pytest.approx((1 + beta) * 0.03802, rel=0.02)
     for share, status in ((1.7, "converged"), (1.9, "diverged")):  # either side of 1 + beta
         assert (

@@ -191,7 +191,7 @@ def is_yes(column):
     scope, panels = run_all(LESSONS[5], your_table=own_cell, **loss)
     assert scope["problem"].solution[:2] == pytest.approx([4e4, 3000])
     assert np.mean((scope["X"] @ scope["fit"].theta > 0) == scope["y"]) > 0.7
-    low, high = panels[-1].figure.axes[0].get_xlim()
+    low, high = next(a for a in panels[-1].figure.axes if a.get_title() != "The path").get_xlim()
     assert len(columns) > 2 or 30 < low < table["area"].min() < table["area"].max() < high < 270
     for panel in panels:
         sweep(panel)

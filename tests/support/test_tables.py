@@ -58,3 +58,15 @@ def test_a_sorted_x_with_the_unsorted_y(columns):
     with pytest.raises(ValueError, match="same row labels in another order"):
         gd.LeastSquares(ordered[columns], df["y"])
     assert_allclose(gd.LeastSquares(ordered[columns], ordered["y"]).solution, [1, 2])
+
+
+def test_reordered_rows_are_caught_wherever_a_table_comes_in():
+    df = pd.DataFrame({"x": [3, 1, 2], "y": [7, 3, 5], "kind": list("aab")})
+    x, line = df["x"].sort_values(), (np.sum, np.ones_like)
+    for build in (
+        lambda: gd.LeastSquares.polynomial(x, df["y"], 1),
+        lambda: gd.Problem(*line, data=(x, df["y"]), predict=np.multiply),
+        lambda: gd.Problem(*line, data=(x, df["kind"]), predict=np.multiply),
+    ):
+        with pytest.raises(ValueError, match="another order"):
+            build()
