@@ -12,18 +12,18 @@ from tests.browser import jupyter
 # The part of each candidate that changes last when its new picture arrives.
 WATCHED = {
     "floor": ".widget-label:last-child",
-    "panel": ".widget-gridbox",
-    "panel_100k": ".widget-gridbox",
-    "panel_11": ".widget-gridbox",
-    "panel_two_rates": ".widget-gridbox",
-    "panel_line": ".widget-gridbox",
-    "panel_logistic": ".widget-gridbox",
-    "panel_kept": ".widget-gridbox",
+    "panel": ".gd-frame",
+    "panel_100k": ".gd-frame",
+    "panel_11": ".gd-frame",
+    "panel_two_rates": ".gd-frame",
+    "panel_line": ".gd-frame",
+    "panel_logistic": ".gd-frame",
+    "panel_kept": ".gd-frame",
     "with_bqplot": ".bqplot:last-child",
     "interact": ".widget-output",
     "floor_playing": ".widget-label:last-child",
     "floor_hurried": ".widget-label:last-child",
-    "panel_hurried": ".widget-gridbox",
+    "panel_hurried": ".gd-frame",
 }
 # The clock stops in the first task after the frame that holds the change has been painted.
 ARM = """([selector, needsImage]) => {

@@ -27,8 +27,8 @@ class Descent:
         self.arrived_at: Place | None = None  # the last theta is within `tol` of this minimum
         self._rows = np.append(setup.start, 1)[None]  # theta and then a 1, which squaring needs
         self._losses = np.array([_loss_at_start(setup)])
-        self._steps, self._squaring = setup.steps(eta), None
-        self._last_look, self._next_look = 0, LATELY
+        self._steps, self._squaring = setup.thetas(eta), None
+        self._lately_from, self._next_look = 0, LATELY
         residuals = setup.problem.residual_matrix
         if setup.plain and residuals is not None and squaring_pays(residuals, n_iters):
             self._squaring = Squaring(residuals, eta)
@@ -86,15 +86,15 @@ class Descent:
             self.broke_at, self.taken, self.ended = self.thetas[broken].copy(), broken - 1, True
 
     def _end_if_arrived(self) -> None:
-        """Look at the ground, but only if that is free or the run has all but stopped."""
-        setup, step, lately = self.setup, self.taken, self.thetas[self._last_look :]
-        self._last_look, self._next_look = step, step + max(LATELY, step // OVERSTEP)
+        """Look at the ground, but only if that is free or theta has all but stood still of late."""
+        setup, step, lately = self.setup, self.taken, self.thetas[self._lately_from :]
+        self._lately_from, self._next_look = step, step + max(LATELY, step // OVERSTEP)
         if not setup.formula:
             moved, travelled = np.ptp(lately, axis=0).max(), np.abs(lately[-1] - setup.start).max()
             # No move at all may be chance, as when a random batch holds no mistakes.
             if not 0 < moved <= setup.tol * travelled:
                 return
-            self._last_look, self._next_look = 2 * step - LATELY, 2 * step  # probing is dear
+            self._lately_from, self._next_look = 2 * step - LATELY, 2 * step  # probing is dear
         place = setup.place_of(lately[-1])
         if place and setup.is_within_tol(lately[-1], place.bowl):
             self.arrived_at, self.ended = place, True
@@ -104,7 +104,9 @@ class Descent:
         stop = min(stop, n_iters + 1)
         if stop > len(self._rows):
             kept, width = self.taken + 1, self._rows.shape[1]
-            length = min(max(GROWTH * stop, FIRST_NUMBERS // width), max(n_iters + 1, 2 * kept))
+            length = min(
+                max(stop, GROWTH * kept, FIRST_NUMBERS // width), max(n_iters + 1, 2 * kept)
+            )
             rows = np.empty((length, width), order="F" if self._squaring else "C")
             losses = np.empty(length)
             rows[:kept], losses[:kept] = self._rows[:kept], self._losses[:kept]

@@ -14,6 +14,8 @@ REFINEMENTS = 4  # Newton steps with one Hessian, each of which gains about 4 di
 DISTANCES = 2 * 10.0 ** np.arange(-4, 1)  # of a parameter's size, from just beyond the 4 digits
 NOISE_DISTANCE = 1e-6  # far below those, yet enough to change how float32 rounds
 ABOVE_NOISE = 10  # a change in the loss must be this many times its noise to count
+BOTH = 2  # sides of a point, along one line
+BLENDS = 8  # of the flat axes: a product of several weights that are 0 changes along none alone
 FADED = 1e-9  # of a loss's whole fall: what is left has died away, and is still clear of rounding
 
 
@@ -22,7 +24,7 @@ class Place(NamedTuple):
 
     kind: Literal["slope", "minimum", "summit", "saddle", "ledge", "level"]
     bowl: Minimum | None = None  # at a minimum: exactly where it is, and how it curves
-    sole: bool = False  # the loss rises as the bowl does, with no kink and no level direction
+    clean: bool = False  # the loss rises as the bowl does, with no kink and no level direction
 
 
 def place_of(objective: Objective, theta: Array, start: Array) -> Place | None:
@@ -40,14 +42,17 @@ def place_of(objective: Objective, theta: Array, start: Array) -> Place | None:
         return Place("slope")
 
     sizes = bowl.sizes if bowl.theta.any() else np.ones(theta.size)
-    sides = [_sides(objective, bowl, axis / np.abs(axis / sizes).max()) for axis in hessian.axes]
-    lower, higher, as_foretold = zip(*sides, strict=True)
-    if min(lower) == 2:
+    flat = hessian.axes[~hessian.curved]
+    blends = np.random.default_rng(0).normal(size=(BLENDS * (len(flat) > 1), len(flat))) @ flat
+    ways = [way / np.abs(way / sizes).max() for way in (*hessian.axes, *blends)]
+    # For each way: on how many sides the loss is lower, and on how many higher.
+    lower, higher, as_foretold = zip(*(_sides(objective, bowl, way) for way in ways), strict=True)
+    if min(lower) == BOTH:
         return Place("summit")
     if any(lower):
-        return Place("saddle" if 2 in lower else "ledge")
-    if 2 in higher or _is_a_floor(objective, bowl, start):
-        return Place("minimum", bowl, sole=all(as_foretold))
+        return Place("saddle" if BOTH in lower else "ledge")
+    if BOTH in higher or _is_a_floor(objective, bowl, start):
+        return Place("minimum", bowl, clean=all(as_foretold))
     return Place("level")
 
 
@@ -78,8 +83,9 @@ def _flat_point_nearby(
     point = np.where(np.abs(point * lengths) <= ROUNDING * largest_term, 0, point)
     bowl = hessian.bowl(point, objective.probe_loss(point))
     slope_left = np.abs(hessian.axes @ gradient).max()  # Newton's step ignores a straight stretch
-    is_near = bowl.error(theta, start) <= FOUR_DIGITS and slope_left <= FOUR_DIGITS * largest_term
-    return bowl if is_near else None
+    next_point = point + hessian.newton_step(gradient)  # at a cusp, the steps hop to and fro
+    is_near = bowl.error(np.array([theta, next_point]), start).max() <= FOUR_DIGITS
+    return bowl if is_near and slope_left <= FOUR_DIGITS * largest_term else None
 
 
 def scale_of(theta: Array, start: Array) -> Array:
@@ -103,7 +109,7 @@ def _sides(objective: Objective, bowl: Minimum, way: Array) -> tuple[int, int, b
     for distance in DISTANCES:
         change = changes(distance)
         lower, higher = int(np.sum(change < -noise)), int(np.sum(~(change <= noise)))
-        if lower or higher == 2:
+        if lower or higher == BOTH:
             break
     foretold = np.sum((bowl.root @ way * distance) ** 2)
     return lower, higher, bool(foretold / 2 < change.mean() < 2 * foretold)

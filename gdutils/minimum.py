@@ -73,12 +73,12 @@ class Minimum:
         original, convert = self.original
         return np.maximum(error, original.error(convert(thetas), convert(start)))
 
-    def has_digits(self, theta: Array, share: float) -> bool:
-        """Tell whether every parameter that is not zero is within this share of itself."""
-        close = (np.abs(theta - self.theta) <= share * np.abs(self.theta)) | (self.theta == 0)
+    def has_digits(self, theta: Array, digits: int) -> bool:
+        """Tell whether every parameter that is not zero is right to so many digits."""
+        close = (np.abs(theta - self.theta) * 10**digits <= np.abs(self.theta)) | (self.theta == 0)
         if self.original is None or not close.all():
             return bool(close.all())
-        return self.original[0].has_digits(self.original[1](theta), share)
+        return self.original[0].has_digits(self.original[1](theta), digits)
 
     @cached_property
     def sizes(self) -> Array:

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from gdutils.tutor.causes import Diagnosis
 
 MOST_PRINTED = 20  # parameters
-FOURTH_DIGIT = 1e-4  # of a number
 PLACES = {
     "summit": "This is a summit: the gradient is zero, but the loss is lower all around.",
     "saddle": "This is a saddle: the gradient is zero, but the loss is lower on two sides.",
@@ -44,7 +43,7 @@ class Run:
     def __init__(self, descent: Descent, n_iters: int, ending: Ending) -> None:
         self.setup, self.eta, self.n_iters = descent.setup, descent.eta, n_iters
         self.status, self.steps, self.place = ending
-        # A panel's later runs share these rows, so `thetas` and `losses` are copies.
+        # Flat views of the descent's own rows. What the student gets are copies.
         self.path, self.heights = descent.thetas[: self.steps + 1], descent.losses[: self.steps + 1]
         self.broke_at = descent.broke_at if n_iters > self.steps else None
         self.theta = self.theta_at(self.steps)
@@ -60,10 +59,10 @@ class Run:
         """The loss at each of them."""
         return self.heights.copy()
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
         """A name for each parameter."""
-        return self.setup.problem.names or self.setup.form.names()
+        return self.setup.names
 
     def theta_at(self, step: int) -> Any:
         """Return theta after a step, in its own form: a dict for a dict. Step 0 is the start."""
@@ -147,9 +146,9 @@ class Run:
     def _accuracy(self) -> str:
         assert self.place and self.place.bowl
         exact = self.setup.problem.exact_minimum
-        if exact and not self.place.sole:
+        if exact and not self.place.clean:
             return "Theta is at a minimum: one of many, since some columns follow from the others."
-        has_digits = self.place.bowl.has_digits(self.path[-1], FOURTH_DIGIT)
+        has_digits = self.place.bowl.has_digits(self.path[-1], 4)
         closely = "to at least 4 digits" if has_digits else "as closely as rounding allows"
         where = "matches the exact solution" if exact else "is at a minimum,"
         return f"Theta {where} {closely}."
@@ -179,7 +178,8 @@ def run_to(descent: Descent, n_iters: int) -> Work[Run]:
     yield from descent.advance(n_iters)
     run = Run(descent, n_iters, ending_of(descent, n_iters))
     if run.steps < descent.taken or run.broke_at is not None:
-        descent.setup.objective.probe_loss(run.path[-1])  # for a model that stores its weights
+        # The loss was last called beyond the run's end, and a model may store what it is given.
+        descent.setup.objective.probe_loss(run.path[-1])
     return run
 
 

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,24 +32,32 @@ class Setup:
         self.objective, self.start = problem.prepare(theta0, "theta0")
         self.form = self.objective.form
         eta = as_positive(eta, "eta", self.form.shape)
-        self.rates = Rates(eta.ravel() if eta.ndim else eta, self.start.size, problem.intercept)
+        self.rates = Rates(
+            eta.ravel() if eta.ndim else eta, self.names if eta.ndim else [], problem.intercept
+        )
         tolerance = as_numbers(tol, "tol")
         if tolerance.size != 1 or tolerance.item() < 0:
             raise InputError(f"tol must be one number, 0 or more, not {tol!r}.")
         self.tol = min(tolerance.item(), FOUR_DIGITS)
         self.most_steps = MOST_NUMBERS // (self.start.size + 2)
         self.plain = method is steps
-        # Plain steps on least squares run none of the student's code, and formulas foretell them.
+        # The exact minimum, if it foretells the whole run: only for plain steps on least squares.
         self.formula = problem.exact_minimum if self.plain else None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A name for each parameter."""
+        return self.problem.names or self.form.names()
 
     def shaped(self, eta: Array) -> Any:
         """Return flat rates as the student would give them: one number, or in theta's shape."""
         return eta.reshape(self.form.shape).copy() if eta.ndim else eta[()]
 
-    def steps(self, eta: Array) -> Iterator[Array]:
+    def thetas(self, eta: Array) -> Iterator[Array]:
         """Yield each flat theta. A student's method sees theta and eta in their own shape."""
         if self.plain:  # it changes nothing in place and minds no shape, so needs fewer copies
             yield from steps(self.objective.gradient, self.start, eta)
+            return
         form, calls = ArrayForm(self.form.shape), 0
 
         def gradient(theta: Any) -> Any:
@@ -68,7 +77,7 @@ class Setup:
         """Say what ground theta is on: by formula where there is one, and else by probing."""
         if exact := self.problem.exact_minimum:
             if exact.error(theta, self.start) <= FOUR_DIGITS:
-                return Place("minimum", exact, sole=exact.curved_axes is None)
+                return Place("minimum", exact, clean=exact.curved_axes is None)
             return Place("slope")
         with self.probing(theta):
             return place_of(self.objective, theta, self.start)

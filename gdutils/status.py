@@ -33,12 +33,11 @@ def ending_of(descent: Descent, n_iters: int) -> Ending:
     place = descent.arrived_at if steps == descent.taken else None
     if place is None and (setup.problem.exact_minimum or _has_all_but_stopped(thetas)):
         place = setup.place_of(thetas[-1])
-    # A run that is thrown onto a plateau finds nothing lower close by, yet has not succeeded.
-    if place and place.kind == "minimum" and (place.sole or not ends_higher(losses)):
+    if place and place.kind == "minimum" and not _was_thrown_there(thetas, losses, place):
         return Ending("converged", _steps_to_arrive(descent, thetas, place), place)
     if _is_running_away(descent, losses):
         return Ending("diverged", steps)
-    if place and place.kind != "slope" and _is_slowing(thetas):
+    if place and place.kind != "slope" and not _is_speeding_up(thetas):
         return Ending("stuck", steps, place)
     # Plain steps on least squares never come to rest on a slope. They only crawl.
     if place and place.kind == "slope" and not setup.formula and _has_come_to_rest(thetas):
@@ -60,6 +59,12 @@ def _has_all_but_stopped(thetas: Array) -> bool:
     """Tell whether both ends of the last step could be within 4 digits of one point."""
     longest = 2 * FOUR_DIGITS * np.abs(thetas[[0, -1]]).max()
     return len(thetas) > 1 and bool(np.abs(thetas[-1] - thetas[-2]).max() <= longest)
+
+
+def _was_thrown_there(thetas: Array, losses: Array, place: Place) -> bool:
+    """Tell whether a run was thrown up onto a plateau, which is no success however flat it is."""
+    has_moved = place.bowl and place.bowl.error(thetas[0], thetas[0]) > FOUR_DIGITS
+    return bool(not place.clean and ends_higher(losses) and has_moved)
 
 
 def _steps_to_arrive(descent: Descent, thetas: Array, place: Place) -> int:
@@ -89,9 +94,9 @@ def _has_come_to_rest(thetas: Array) -> bool:
     return bool(has_moved and (lately <= TOL * np.abs(thetas[-1]) + rounding).all())
 
 
-def _is_slowing(thetas: Array) -> bool:
-    """Tell whether no parameter is picking up speed, as one does that slides off a saddle."""
+def _is_speeding_up(thetas: Array) -> bool:
+    """Tell whether any parameter is picking up speed, as one does that slides off a saddle."""
     moves = np.abs(np.diff(thetas[-2 * LATELY - 1 :], axis=0))
     earlier, later = moves[: len(moves) // 2], moves[len(moves) // 2 :]
     rounding = ROUNDING * np.abs(thetas[-1])
-    return bool((later.max(axis=0) <= earlier.max(axis=0, initial=0) + rounding).all())
+    return bool((later.max(axis=0) > earlier.max(axis=0, initial=0) + rounding).any())

@@ -12,8 +12,7 @@ from PIL import Image
 from gdutils.figures.layout import NARROW
 from gdutils.figures.pictures import SHARP_DPI, STILL_DPI, draw, png_bytes, rendered
 
-SVG_DPI = 72  # matplotlib's SVG counts in points
-WIDEST, NARROWEST = 82, 72  # pixels for each inch of the figure; at the second, 11 points are 11 px
+SVG_DPI = 72  # matplotlib's SVG counts in points, and a point must not shrink under a pixel
 STACKED_HEIGHT, KEY_HEIGHT = 2.9, 0.26  # inches, for each plot and each line of a legend below them
 NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
@@ -30,7 +29,7 @@ class Canvas:
 
     def at(self, width: float) -> tuple[str, str]:
         """Return both layers, for a picture of at most this width."""
-        self._fit_into(min(width, NARROWEST * self._size[0]))
+        self._fit_into(min(width, SVG_DPI * self._size[0]))
         figure, moving, file = self.figure, self._update_background(), io.StringIO()
         renderer = RendererSVG(*figure.bbox.size, file, image_dpi=SVG_DPI, metadata=NO_METADATA)
         header = file.tell()  # it has a style sheet, which would apply to the whole page
@@ -47,7 +46,7 @@ class Canvas:
         return Image.alpha_composite(self._pixels, moving).reduce(SHARP_DPI // STILL_DPI)
 
     def _style(self) -> str:
-        return f'class="gd-figure" style="max-width:{WIDEST * self.figure.get_figwidth():.0f}px"'
+        return f'class="gd-figure" style="--inches:{self.figure.get_figwidth():.2f}"'
 
     def _update_background(self) -> list[Artist]:
         """Draw the still artists if they have changed. Return the others, from back to front."""
@@ -63,10 +62,10 @@ class Canvas:
 
     def _fit_into(self, width: float) -> None:
         """Lay the figure out afresh rather than shrink it, so that its type stays legible."""
-        if width == (self._width or NARROWEST * self._size[0]):
+        if width == (self._width or SVG_DPI * self._size[0]):
             return
         figure, self._width = self.figure, width
-        stacks, height = width < min(NARROW, NARROWEST * self._size[0]), self._size[1]
+        stacks, height = width < min(NARROW, SVG_DPI * self._size[0]), self._size[1]
         column = GridSpec(len(self._specs) or 1, 1, figure)
         for j, (axes, spec) in enumerate(zip(figure.axes, self._specs, strict=False)):
             axes.set_subplotspec(column[j] if stacks else spec)
@@ -77,7 +76,7 @@ class Canvas:
             height += stacks * KEY_HEIGHT * len(legend.get_texts())
         if self._specs:
             figure.set_layout_engine("constrained")
-        figure.set_size_inches(width / NARROWEST, height, forward=False)
+        figure.set_size_inches(width / SVG_DPI, height, forward=False)
 
 
 def _row_of(figure: Figure) -> list[SubplotSpec]:

@@ -97,6 +97,10 @@ class Trace(NamedTuple):
         heights = np.minimum(np.maximum(y, -FAR), FAR)
         return Mark("line", x, heights, self.colour, size, opacity, self.dashes)
 
+    def noting(self, words: str) -> str:
+        """Return the label, followed by some words."""
+        return f"{self.label}: {words}" if self.label else words
+
     def steps(self, every: int = EVERY_STEP) -> Any:
         """Pick `every` first steps, and after them neighbouring pairs, so that a zigzag shows."""
         return _thinned(self.run.steps, every)

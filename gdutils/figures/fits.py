@@ -77,8 +77,9 @@ class FitPlot(Plot):
         seen = np.flatnonzero(self.holds(x, y))
         if len(seen) > 1:
             return Label(x[seen[-1]], y[seen[-1]], trace.label, trace.colour, "below")
-        text = f"{trace.label} off the chart".strip()
-        return Label(np.mean(self.x[:2]), np.fmin(np.mean(y), self.y.high), text, trace.colour)
+        return Label(
+            np.mean(self.x[:2]), np.mean(self.y[:2]), trace.noting("off the chart"), trace.colour
+        )
 
 
 class CurvePlot(FitPlot):

@@ -57,8 +57,7 @@ class PathPlot(Plot):
             drawing.append(Label(x[-1], y[-1], trace.label, trace.colour, "above"))
         else:
             left = max(int(self.holds(x[:MOST_JOINED], y[:MOST_JOINED]).argmin()), 1) % len(x)
-            text = f"{trace.label} off the map".strip()
-            drawing.append(Label(x[left], y[left], text, trace.colour))
+            drawing.append(Label(x[left], y[left], trace.noting("off the map"), trace.colour))
         if self.holds(x[0], y[0]) and not trace.dashes:
             drawing.append(Label(x[0], y[0], "start", "ink", "below"))
         return drawing

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from gdutils.figures.drawing import Axis, Drawing, Label, Mark, Plot, Trace, padded
-from gdutils.figures.theme import shortened, tick
+from gdutils.figures.theme import tick
 from gdutils.support.text import rounded
 
 SHORTEST = 10  # steps on the axis
 DEPTHS = 2, 4, 6, 9, 12  # decades on a log axis: few, so that it seldom changes
 STEEP_FALL = 10  # times over, from which the loss gets a log axis
+WILD = 10  # times the first loss
 MOST_ROWS, MOST_ROWS_IF_LARGE = 5, 12  # parameters
 
 
@@ -61,12 +62,15 @@ class LossPlot(StepPlot):
         drawing: Drawing = [trace.line(steps, losses)]
         if losses[-1] > self.y.high:
             left = steps[np.argmax(losses > self.y.high)]
-            return [*drawing, Label(left, self.y.high, f"{trace.label} ↑".strip(), trace.colour)]
+            return [*drawing, Label(left, self.y.high, trace.noting("off the chart"), trace.colour)]
         value = tick(rounded(trace.run.heights[-1], 3))
-        text = f"{trace.label}: {value}" if trace.label else value
         spot = Mark("spot", steps[-1:], losses[-1:], trace.colour, 8)
         side: Any = "right" if steps[-1] == self.x.high else "above"  # other runs may go on
-        return [*drawing, spot, Label(steps[-1], losses[-1], text, trace.colour, side)]
+        return [
+            *drawing,
+            spot,
+            Label(steps[-1], losses[-1], trace.noting(value), trace.colour, side),
+        ]
 
 
 class ParameterPlot(StepPlot):
@@ -94,8 +98,7 @@ class ParameterPlot(StepPlot):
         ranges = zip(self._rows, values.min(axis=0), values.max(axis=0), strict=True)
         self._rows = [row if row.suits(*at) else Axis(*padded(at, 0.3)) for row, *at in ranges]
         self.backdrop = [
-            Label(self.x.high, count - j - 0.5, shortened(name, self.margin - 8), "grey")
-            for j, name in enumerate(self._names)
+            Label(self.x.high, count - j - 0.5, name, "grey") for j, name in enumerate(self._names)
         ]
         for j, exact in enumerate(self._goal):
             level = self._heights(j, np.full(2, exact))
@@ -104,6 +107,11 @@ class ParameterPlot(StepPlot):
 
     def draw(self, trace: Trace, alone: bool) -> Drawing:
         steps, drawing = trace.steps(), Drawing()
+        if trace.run.status == "diverged":  # its later swings would only fill the rows
+            steps = steps[
+                : 2
+                + np.flatnonzero(trace.run.heights[steps] <= WILD * abs(trace.run.heights[0]))[-1]
+            ]
         for j in range(len(self._names)):
             heights = self._heights(j, trace.run.path[steps, j])
             if alone and len(self._goal):

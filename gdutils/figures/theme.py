@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.text import Text
 
-from gdutils.support.style import BLUE, GREEN, PINK, RED, SKY
+from gdutils.support.style import BLUE, GREEN, PINK, SKY
 from gdutils.support.text import literal
 
 # Each colour on a light page and on a dark one.
@@ -20,7 +20,7 @@ PALETTE = {
     "green": ("#00805D", GREEN),
     "pink": ("#B5568C", PINK),
     "violet": ("#6A51A3", "#B3A2E0"),
-    "red": (RED, "#FF8050"),
+    "red": ("#C4162A", "#FF6B7A"),
     "ink": ("#222222", "#EEEEEE"),
     "grey": ("#626A78", "#A5ADBA"),
     "paper": ("#FFFFFF", "#111111"),
@@ -31,11 +31,12 @@ STYLES = [
     ("ink", (4, 4)),
 ]  # fmt: skip
 TYPE_SIZE = 12  # pixels
+HINTING = 1.05  # letters grow by up to this much when they are fitted to whole pixels
 
 
 def width_of(text: str) -> float:
     """Return some words' width in pixels, in matplotlib's font. A browser's is seldom wider."""
-    return sum(map(_width_of_letter, text))
+    return HINTING * sum(map(_width_of_letter, text))
 
 
 @cache

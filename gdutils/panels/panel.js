@@ -1,7 +1,7 @@
 // Runs once, when a panel's stylesheet has loaded.
 const panel = this.closest(".gd-panel");
 for (const row of panel.querySelectorAll(".gd-row:has(.widget-readout)")) {
-  const readout = row.querySelector(".widget-readout"), box = row.querySelector(".gd-box input");
+  const readout = row.querySelector(".widget-readout"), box = row.querySelector(".widget-text input");
   const describe = () => {
     // ipywidgets gives a handle no name, and has it announce its position instead of its value.
     const handle = row.querySelector(".noUi-handle");

@@ -11,19 +11,19 @@ MOST_GROUPS = 6  # more sliders than this would crowd out the picture
 
 
 class Rates:
-    """The groups in an opening `eta`, which is one number or a flat array."""
+    """The groups in an opening `eta`, which is one number, or a flat array with `names`."""
 
-    def __init__(self, eta: Array, size: int, intercept: bool) -> None:
-        self.opening, everyone = eta, list(range(size))
+    def __init__(self, eta: Array, names: Sequence[str], intercept: bool) -> None:
+        self.opening, everyone = eta, list(range(eta.size))
         # Each group has a slider's label, a phrase for a sentence, and its parameters.
         groups = [("eta", "", everyone)]
         first_apart = eta.size > 1 and (eta[1:] == eta[1]).all()
         if first_apart and intercept:
             groups = [("eta, bias", "the bias", [0]), ("eta, weights", "the weights", everyone[1:])]
-        elif first_apart and size > 2:
-            groups = [("eta[0]", "theta[0]", [0]), ("eta[1:]", "the rest", everyone[1:])]
+        elif first_apart and eta.size > 2:
+            groups = [("eta[0]", names[0], [0]), ("eta[1:]", "the rest", everyone[1:])]
         elif 1 < eta.size <= MOST_GROUPS:
-            groups = [(f"eta[{j}]", f"theta[{j}]", [j]) for j in everyone]
+            groups = [(f"eta[{j}]", names[j], [j]) for j in everyone]
         elif eta.size > 1:
             groups = [("largest eta", "the largest rate, with the rest in proportion", everyone)]
         self.labels, self._phrases, self.members = zip(*groups, strict=True)

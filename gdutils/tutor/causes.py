@@ -87,7 +87,7 @@ def too_large(run: Run, bowl: Minimum, limits: tuple[float, ...]) -> Diagnosis |
 
 def narrow(run: Run, bowl: Minimum) -> Diagnosis | None:
     """Report a valley in which every plain rate is slow."""
-    raw, with_rates = bowl.curvatures(), bowl.curvatures(run.eta)
+    raw, with_rates = bowl.curvatures(), bowl.curvatures(run.eta / run.eta.max())
     condition = min(raw[0] / raw[-1], with_rates[0] / with_rates[-1])  # separate rates may help
     if condition < NARROW:
         return None
@@ -103,8 +103,8 @@ def narrow(run: Run, bowl: Minimum) -> Diagnosis | None:
 
 def fastest_rates(rates: Rates, eta: Array, bowl: Minimum) -> Array:
     """Return the quickest plain rates. One group changes, unless changing all is far quicker."""
-    values, factor = rates.values(eta), _fastest_rate(bowl.curvatures(eta))
-    best = rates.eta_for([rounded(factor * value, RATE_DIGITS) for value in values])
+    values, top = rates.values(eta), _fastest_rate(bowl.curvatures(eta / eta.max()))
+    best = rates.eta_for([rounded(value / eta.max() * top, RATE_DIGITS) for value in values])
     fewest = WORTH_CHANGING * steps_needed(bowl.curvatures(best), 1)
     for j, limit in enumerate(bowl.limits(eta, rates.members) if len(values) > 1 else ()):
         if 0 < limit < math.inf:

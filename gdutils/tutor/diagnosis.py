@@ -1,6 +1,7 @@
 """Why did a run not converge? Name a cause where there is proof, and else show what was seen."""
 
 import copy
+import math
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +12,7 @@ from gdutils.ground import FADED, Place, is_repeatable, place_of
 from gdutils.hessian import EVERY_AXIS, Hessian
 from gdutils.minimum import Minimum
 from gdutils.run import Run
-from gdutils.setup import Setup
+from gdutils.setup import TOL, Setup
 from gdutils.status import ends_higher, has_exploded
 from gdutils.support.arrays import Array
 from gdutils.support.functions import Function, Objective
@@ -39,6 +40,10 @@ SAID = {
     "not_a_minimum": "Add a small random number to each parameter of the start.",
     "comes_to_rest": "With more steps it comes to rest, though the loss is lower close by.",
     "not_finite": "Look for a log, a root, an exp or a division that gives out there.",
+    "random": "The loss changes from call to call, so runs cannot be compared. If it draws a "
+    "batch, give it all the rows, and let only the gradient draw one.",
+    "just_arrived": "Theta has just reached a minimum. More steps would show whether it stays.",
+    "stopped": "A method that loops with `while True` goes on until n_iters.",
     "changed": "The loss no longer gives the value that it gave in this run. Descend again.",
 }
 
@@ -55,6 +60,8 @@ def diagnose(run: Run) -> Work[Diagnosis]:
         return Diagnosis("too_few_steps")
     if run.setup.formula:
         return causes.by_formula(run, run.setup.formula)
+    if run.status == "out_of_steps" and run.steps < run.n_iters:
+        return Diagnosis("unknown", SAID["stopped"])
     calls_in_run = 2 * run.steps + 1
     setup = _with_budget(run.setup, RERUNS * calls_in_run + SPARE_CALLS - 1)  # one is to tidy up
     bowl, remark, trials = setup.problem.exact_minimum, None, Trials(run, setup, None)
@@ -71,7 +78,7 @@ def diagnose(run: Run) -> Work[Diagnosis]:
 def measure_limits(run: Run, diagnosis: Diagnosis) -> Work[Diagnosis]:
     """Add where the rates stop working. A panel marks that on its sliders."""
     rates, place = run.setup.rates, run.place
-    if run.setup.plain and place and place.bowl and place.sole:
+    if run.setup.plain and place and place.bowl and place.clean:
         return diagnosis._replace(limits=place.bowl.limits(run.eta, rates.members))
     eta, limit = diagnosis.retry[0] if diagnosis.retry else run.eta, np.inf
     with run.setup.probing(run.path[-1]), suppress(Spent):
@@ -104,7 +111,10 @@ def _examine_the_loss(
 ) -> Work[tuple[Diagnosis | None, Minimum | None]]:
     """Return any fault that no rate can mend, and the nearest minimum if it is a plain bowl."""
     start, heights = run.path[0], run.heights
-    if objective.probe_loss(start) == objective.probe_loss(start) != heights[0]:
+    now, again = objective.probe_loss(start), objective.probe_loss(start)
+    if not math.isclose(now, again, rel_tol=FADED):
+        return Diagnosis("unknown", SAID["random"]), None
+    if not math.isclose(now, heights[0], rel_tol=FADED):
         return Diagnosis("changed", SAID["changed"]), None
     yield "Checking the gradient."
     if (remark := _gradient_fault(objective, start)) and remark.cause:
@@ -118,7 +128,7 @@ def _examine_the_loss(
             place = (yield from _look_below(objective, start, run))[0]
             if place is None:
                 return Diagnosis("no_minimum", SAID["no_minimum"]), None
-        bowl = place.bowl if place and place.sole else None
+        bowl = place.bowl if place and place.clean else None
     if bowl is None and (fault := _gradient_fault(objective, lowest)) and fault.cause:
         return fault, None
     if _is_balanced(run):
@@ -205,6 +215,8 @@ def _from_trials(
         proofs.append(
             Diagnosis("not_a_minimum", f"{SAID['comes_to_rest']} {SAID['not_a_minimum']}")
         )
+    if run.status == "out_of_steps" and bowl and bowl.error(run.path[-1], run.path[0]) <= TOL:
+        proofs.append(Diagnosis("too_few_steps", SAID["just_arrived"]))
     # If the run's own rate converges, it does so in another bowl than this one, or is sound.
     if run.setup.plain and bowl and trials.carried_on.status != "converged":
         limits = bowl.limits(run.eta, run.setup.rates.members)

@@ -147,7 +147,9 @@ def _pattern(failed: list[Case], name: str) -> str:
         pairs = list(zip(failed, bases, strict=True))
         if all(_form(base) == _form(case.right) for case, base in pairs):
             change = find_pattern([case.rows(name, base) for case, base in pairs])
-            if change.factor is not None:
+            if all(case.gives(base) for case, base in pairs):
+                return f"You return {argument} as it was given. Are the new values stored?"
+            if change.kind in ("sign", "scale"):  # anything less could be chance
                 return f"Your change to {argument} {change.text}"
             break
     return f"Your {name} {pattern.text}"

@@ -27,8 +27,8 @@ ALLOWANCE = 1e-5  # of a step of about 1: float32 passes, and no slip is this sm
 MOST_CALLS = 1000  # of the gradient. A right loop needs a few in each of at most 7 steps
 
 CALL = (
-    "The call was {call}, where gradient is a function of theta, theta is the array {start} of "
-    "three parameters, eta is {eta} and {count} is {n_iters}."
+    "Your function was called as {call}, where gradient is a function of theta, theta is the "
+    "array {start} of three parameters, eta is {eta} and {count} is {n_iters}."
 )
 # The part of a key before any slash is the mistake.
 SAID = {

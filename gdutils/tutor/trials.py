@@ -31,6 +31,7 @@ class Trials:
     def __init__(self, run: Run, setup: Setup, bowl: Minimum | None) -> None:
         self._run, self._setup, self._bowl = run, setup, bowl
         self._tried = {(run.eta.tobytes(), run.n_iters): run}
+        self._errors: dict[tuple[bytes, int], str] = {}
 
     @property
     def better(self) -> Run | None:
@@ -90,7 +91,7 @@ class Trials:
         """Set out the best of the trials, in order of their steps and their rate."""
         trials = sorted((t for t in self._tried.values() if t is not self._run), key=self._rank)
         rows = dict.fromkeys(  # two trials that arrive may be the same
-            (vector(self._setup.rates.values(t.eta)), f"{t.n_iters:,}", _result(t))
+            (vector(self._setup.rates.values(t.eta)), f"{t.n_iters:,}", self._result(t))
             for t in sorted(trials[:MOST_ROWS], key=lambda t: (t.n_iters, t.eta.max()))
         )
         return "\n".join(columns_of([["eta", "n_iters", "loss"], *rows])) if rows else ""
@@ -124,7 +125,8 @@ class Trials:
                         n_iters = descent.taken
                         break
                 self._tried[key] = yield from run_to(descent, n_iters)
-            except Exception:  # we chose this rate, so the student's code is free to fail at it
+            except Exception as error:  # we chose this rate, so the student's code may fail at it
+                self._errors[key] = type(error).__name__
                 self._tried[key] = Run(descent, n_iters, Ending("diverged", 0))
         return self._tried[key]
 
@@ -149,9 +151,8 @@ class Trials:
         bottom = self._bowl.loss if self._bowl else 0
         return rounded(rounded(loss, LOSS_DIGITS) - rounded(bottom, LOSS_DIGITS), FULL_DIGITS)
 
-
-def _result(trial: Run) -> str:
-    if trial.status == "diverged":
-        return "diverged" if trial.steps else "failed"
-    ending = "" if trial.status == "out_of_steps" else f", {trial.status}"
-    return f"{literal(trial.heights[-1], FULL_DIGITS)}{ending}"
+    def _result(self, trial: Run) -> str:
+        if trial.status == "diverged":
+            return self._errors.get((trial.eta.tobytes(), trial.n_iters), "diverged")
+        ending = "" if trial.status == "out_of_steps" else f", {trial.status}"
+        return f"{literal(trial.heights[-1], FULL_DIGITS)}{ending}"

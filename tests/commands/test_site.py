@@ -21,6 +21,7 @@ from tests.commands.visitor import (
     wait_for_notebook,
 )
 from tests.lessons.running import LESSONS, ROOT, cells
+from tests.panels.buttons import CELL, press_every_button
 
 in_the_browser = pytest.mark.skipif(
     not (PYODIDE and CHROMIUM), reason="needs Chromium, and PYODIDE set to a Pyodide folder"
@@ -148,6 +149,22 @@ def test_every_lesson_runs(site):
             panels = [o for o in outputs(shown) if WIDGET_VIEW in o.get("data", {})]
             assert len(panels) == json.dumps(stored).count("<live panel"), lesson.name
             close(page, lesson)
+
+
+@in_the_browser
+def test_every_button(site):
+    with visitor() as page:
+        page.goto(site[1])
+        open_from_the_start_page(page, LESSONS[0])
+        cell = scroll_to(page, "plt.style.use")
+        page.evaluate(
+            "code => jupyterapp.shell.currentWidget.content.activeCell.model.sharedModel"
+            ".setSource(code)",
+            CELL,
+        )
+        command(page, "notebook:run-cell")
+        cell.locator(".gd-panel").wait_for()
+        press_every_button(page.locator(".gd-panel"))
 
 
 @in_the_browser

@@ -113,7 +113,7 @@ def test_climbing_to_a_summit_is_not_convergence():
 
 def test_a_summed_gradient_is_mentioned(base):
     run = gd.descend(gd.Problem(base.loss, lambda t: 3 * base.gradient(t)), [0, 0], 0.1, 100)
-    assert run.status == "diverged" and "a sum where the loss takes a mean" in run.explanation
+    assert run.status == "diverged" and "3 times the measured one" in run.explanation
 
 
 @pytest.mark.parametrize("log", [np.log, math.log])

@@ -257,6 +257,65 @@ def test_the_same_holds_for_a_method_of_ones_own(quadratic):
     assert retry["eta"][0] >= 0.05 and descend(**retry).losses[-1] < 5.66
 
 
+@pytest.mark.parametrize("layers", [2, 3, 4, 5])
+def test_a_product_of_weights_that_are_all_zero_is_no_minimum(layers):
+    def gradient(t):
+        others = [np.delete(t[1:], j).prod() for j in range(layers)]
+        return 2 * np.array([t[0] - 1, *(t[1:].prod() - 2) * np.array(others)])
+
+    problem = gd.Problem(lambda t: (t[0] - 1) ** 2 + (t[1:].prod() - 2) ** 2, gradient)
+    run = gd.descend(problem, np.zeros(layers + 1), 0.1, 300)
+    assert (run.status, run.cause) == ("stuck", "not_a_minimum")
+
+
+def test_a_start_at_one_of_many_exact_fits_has_converged():
+    problem = gd.LeastSquares([[1, 2], [2, 4], [3, 6]], [3, 5, 7])
+    assert gd.descend(problem, problem.solution, 0.01, 100).status == "converged"
+    assert gd.descend(gd.LeastSquares([2], [3]), [1, 1], 0.01, 100).status == "converged"
+
+
+def test_runs_on_a_random_loss_are_not_compared():
+    noise = np.random.default_rng(0)
+    problem = gd.Problem(lambda t: (t - 3) ** 2 + noise.random(), BOWL.gradient)
+    run = gd.descend(problem, 0, 1e-4, 50)
+    assert (run.cause, run.retry) == ("unknown", None) and "call to call" in run.explanation
+
+
+def test_a_last_step_that_lands_on_the_minimum():
+    run = gd.descend(BOWL, 0, 0.5, 1)
+    assert "just reached a minimum" in run.explanation
+    assert gd.descend(BOWL, 0, **run.retry).status == "converged"
+
+
+def test_hopping_across_a_cusp_is_not_flat_ground():
+    problem = gd.Problem(lambda t: abs(t) ** 1.5, lambda t: 1.5 * np.sign(t) * abs(t) ** 0.5)
+    run = gd.descend(problem, 1, 0.001, 2000)
+    assert run.cause != "not_a_minimum" and "gradient is zero" not in run.explanation
+
+
+def test_a_trial_that_raises_is_shown_with_its_error():
+    def brittle(gradient, theta, eta):
+        yield from islice(gd.steps(gradient, theta, eta), 5)
+        raise RuntimeError
+
+    assert "RuntimeError" in gd.descend(BOWL, 0, 0.1, 5, method=brittle).explanation
+
+
+def test_separate_rates_go_by_the_parameters_names():
+    problem = gd.Problem(
+        lambda t: t["w"] ** 2 + 100 * t["b"] ** 2, lambda t: {"w": 2 * t["w"], "b": 200 * t["b"]}
+    )
+    assert (
+        "0.1 for w and 0.009 for b"
+        in gd.descend(problem, {"w": 1, "b": 1}, [0.1] * 2, 50).explanation
+    )
+
+
+@pytest.mark.parametrize("eta", [1e-320, 1e308])
+def test_the_most_extreme_rates_are_mended_too(base, eta):
+    assert gd.descend(base, [0, 0], eta, 10).retry["eta"] == 0.16
+
+
 class Terminal(io.StringIO):
     def isatty(self):
         return True

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.browser import CHROMIUM, SETTINGS, jupyter, wait_for_script
 from tests.lessons.running import LESSONS, ROOT, cells
+from tests.panels.buttons import CELL, press_every_button
 from tests.panels.test_browser import LINE
 
 IN_CI = os.environ.get("CI")
@@ -102,7 +103,7 @@ def cell_at(page, index):
 
 def drag(page, panel):
     """Move a panel's first slider a third of its track, and wait for the kernel's answer."""
-    handle, stage = panel.get_by_role("slider").first, panel.locator(".gd-stage > .widget-html")
+    handle, stage = panel.get_by_role("slider").first, panel.locator(".gd-frame")
     track, before = panel.locator(".noUi-base").first.bounding_box(), stage.inner_html()
     handle.hover()
     box = handle.bounding_box()
@@ -159,6 +160,8 @@ def test_every_slide_fits_and_the_clicker_reaches_it(lesson, folder, present):
                 expect(here.locator(".gd-caption").first).to_be_visible()
                 if here.get_by_role("slider").count():
                     said += faults(page)
+                    for button in here.locator(".gd-tools button:visible").all():
+                        expect(button).to_be_in_viewport(ratio=1)
                     drag(page, here.locator(".gd-panel").first)
         assert page.locator(SHOWN).count() == len(slide), first
         if said := list(faults(page)) or said:
@@ -169,6 +172,16 @@ def test_every_slide_fits_and_the_clicker_reaches_it(lesson, folder, present):
             )
     if wrong:
         pytest.fail("\n".join(wrong), pytrace=False)
+
+
+def test_every_button_is_on_the_slide(folder, present):
+    parts = [nbformat.v4.new_markdown_cell("## A panel"), nbformat.v4.new_code_cell(CELL)]
+    parts[0].metadata.slideshow = parts[1].metadata.slideshow = {"slide_type": "slide"}
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=parts, metadata=kernel), folder / "b.ipynb")
+    page = present("b.ipynb")
+    press(page, "PageDown", 1)
+    press_every_button(page.locator(".gd-panel"), scrolls=False)
 
 
 def test_the_keys_wherever_the_hand_has_been(lab, folder, present):

@@ -82,6 +82,7 @@ WRONG = {
     ],
     "original_units": [
         (" - weights @ means", "", "make up for the means"),
+        ("weights @ means", "weights @ (means / spreads)", "spreads twice"),
         ("np.append", "", "Join them into one array"),
     ],
     "robust_gradient": [("X.T", "2 * X.T", "no 2"), ("np.tanh", "np.sinh", "cosh alone")],

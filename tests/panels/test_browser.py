@@ -1,16 +1,20 @@
 """Panels in real JupyterLab and Notebook 7."""
 
+import io
 import os
 import re
 import shutil
 from contextlib import contextmanager
 
 import nbformat
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser import CHROMIUM, jupyter, wait_for_script
 from tests.lessons.running import LESSONS
+from tests.panels.buttons import CELL, enter, press_every_button
 
 pytestmark = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"),
@@ -33,12 +37,6 @@ def notebook(folder, *sources, **options):
         yield lab
 
 
-def enter(panel, label, text):
-    box = panel.get_by_role("textbox", name=label, exact=True)
-    box.fill(text)
-    box.press("Enter")
-
-
 @pytest.mark.parametrize("app", ["lab/tree", "notebooks"])
 def test_the_picture_follows_the_hand(tmp_path, app):
     assert CHROMIUM, "CI must have Chromium"
@@ -50,8 +48,8 @@ def test_the_picture_follows_the_hand(tmp_path, app):
         expect(page.locator(".jp-RenderedImage img")).to_have_count(pictures)  # the panel is one
         lab.command("notebook:run-all-cells")
         panel = page.locator(".gd-panel").first
-        expect(panel).to_contain_text("493.962")
-        picture, height = panel.locator(".widget-image"), panel.bounding_box()["height"]
+        expect(panel).to_contain_text("494 + 2.156")
+        picture, height = panel.locator(".gd-still"), panel.bounding_box()["height"]
         opening = picture.screenshot()
 
         def drag(handle, pixels):
@@ -65,6 +63,8 @@ def test_the_picture_follows_the_hand(tmp_path, app):
         count = panel.get_by_role("textbox", name="n_iters")
         drag(weights, 60)
         expect(panel).to_contain_text("Diverged")
+        box = panel.get_by_role("textbox", name="eta, weights")
+        assert box.input_value() == weights.get_attribute("aria-valuetext") != "0.00005"
         assert picture.screenshot() != opening
         assert panel.bounding_box()["height"] == height
         drag(weights, -120)
@@ -96,7 +96,7 @@ def test_the_picture_follows_the_hand(tmp_path, app):
         expect(page.locator(".jp-RenderedImage img")).to_have_count(pictures)
 
 
-def test_typing_keeping_trying_and_losing_the_kernel(tmp_path):
+def test_typing_trying_and_losing_the_kernel(tmp_path):
     with notebook(tmp_path, LINE) as lab:
         panel = lab.page.locator(".gd-panel")
         eta, handle = (panel.get_by_role(r, name="eta", exact=True) for r in ("textbox", "slider"))
@@ -105,23 +105,22 @@ def test_typing_keeping_trying_and_losing_the_kernel(tmp_path):
         expect(eta).to_have_value("0.011")
         enter(panel, "n_iters", "1e3")
         expect(panel).to_contain_text("after 1,000 steps")
-        background = panel.locator(".widget-image")
-        empty = background.get_attribute("src")
-        panel.get_by_role("button", name="Keep").click()
-        expect(background).not_to_have_attribute("src", empty)
+        for typed, reason in (("0", "must be positive"), ("fast", "must be a number")):
+            enter(panel, "eta", typed)
+            expect(panel.get_by_role("alert")).to_contain_text(reason)
+            expect(eta).to_have_value("0.011")
         enter(panel, "eta", "0.1804")  # the limit is 0.1803, and the notch below it is stable
         expect(panel).to_contain_text("Diverged")
         expect(eta).to_have_value("0.1804")
         panel.get_by_role("button", name="Try it").click()
         expect(panel).to_contain_text("Converged")
         expect(eta).to_have_value("0.16")
-        panel.get_by_role("button", name="Clear").click()
-        expect(panel.get_by_role("button", name="Clear")).to_be_disabled()
+        expect(panel.get_by_role("alert")).to_have_count(0)
 
         enter(panel, "eta", "40")  # beyond the slider, whose range then grows
         expect(handle).to_have_attribute("aria-valuetext", "40")
         handle.drag_to(panel.get_by_role("textbox", name="n_iters"))  # past its right end
-        expect(eta).to_have_value("80")
+        expect(eta).to_have_value("200")
 
         restart = "() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()"
         wait_for_script(lab.page, restart)
@@ -131,32 +130,56 @@ def test_typing_keeping_trying_and_losing_the_kernel(tmp_path):
         expect(panel).to_contain_text("after 20 steps")
 
 
-def test_a_slider_takes_its_range_from_advice_that_comes_later(tmp_path):
-    slow = "lambda t: time.sleep(1e-4) or t * t"
-    cell = f"import time, gdutils as gd\ngd.explore(gd.Problem({slow}, lambda t: 2 * t), 1, 0.2, 5)"
-    with notebook(tmp_path, cell) as lab:
-        panel = lab.page.locator(".gd-panel")
-        expect(panel).to_contain_text("limit 1")
-        eta, handle = (panel.get_by_role(r, name="eta", exact=True) for r in ("textbox", "slider"))
-        handle.drag_to(panel.get_by_role("textbox", name="n_iters"))
-        expect(panel).to_contain_text("Diverged")
-        expect(eta).to_have_value(re.compile(r"^(4\.5|5)$"))
+def test_every_button(tmp_path):
+    with notebook(tmp_path, CELL) as lab:
+        press_every_button(lab.page.locator(".gd-panel"))
 
 
-def test_a_narrow_window(tmp_path):
-    with notebook(tmp_path, LINE, width=683) as lab:
-        panel = lab.page.locator(".gd-panel")
-        enter(panel, "eta", "1")
-        expect(panel).to_contain_text("Diverged")
-        edge = panel.bounding_box()
-        assert edge["width"] < 400  # the file browser is open
-        for track in panel.locator(".gd-track .noUi-base").all():
-            assert track.bounding_box()["width"] > 100
-        for part in panel.locator(".gd-caption, .gd-row > *").filter(visible=True).all():
-            box = part.bounding_box()
-            assert box["x"] + box["width"] <= edge["x"] + edge["width"]
-            assert box["y"] + box["height"] <= edge["y"] + edge["height"]
-        assert panel.locator(".gd-caption").evaluate("e => e.scrollHeight <= e.clientHeight")
+SMALLEST_TYPE = """panel => Math.min(...[...panel.querySelectorAll('text, label, i, p, b, input')]
+    .filter(part => part.checkVisibility())
+    .map(part => parseFloat(getComputedStyle(part).fontSize) * (part.getScreenCTM?.().a ?? 1)))"""
+OVERHANG = """panel => Math.max(...[...panel.querySelectorAll('text, img, input, button, p')]
+    .map(part => part.getBoundingClientRect().right)) - panel.getBoundingClientRect().right"""
+
+
+def test_a_phone(tmp_path):
+    shutil.copy(LESSONS[0], tmp_path)
+    with jupyter(tmp_path) as lab:
+        lab.open(LESSONS[0].name)
+        lab.command("application:toggle-left-area")
+        lab.page.set_viewport_size({"width": 390, "height": 844})
+        lab.command("notebook:run-all-cells")
+        panels = lab.page.locator(".gd-panel")
+        expect(panels).to_have_count(5)
+        for panel in panels.all():
+            panel.scroll_into_view_if_needed()
+            expect(panel.locator(".gd-frame svg").first).to_have_attribute(
+                "viewBox", re.compile(r"^0 0 2\d\d ")
+            )
+            assert panel.evaluate(SMALLEST_TYPE) >= 11 and panel.evaluate(OVERHANG) <= 1
+            assert panel.evaluate("e => e.scrollWidth <= e.clientWidth + 1")
+            assert panel.get_by_role("slider").first.bounding_box()["width"] >= 24
+            assert panel.locator(".noUi-base").first.bounding_box()["width"] > 80
+        titles = [title.bounding_box() for title in panel.locator(".title").all()]
+        assert len(titles) == 3 and len({title["x"] for title in titles}) == 1
+
+
+HATCHED = """import gdutils as gd, ipywidgets as widgets, matplotlib.pyplot as plt
+figure, axes = plt.subplots(figsize=(6, 3))
+(bar,) = axes.bar([0], [1], hatch="xx", color="orange", animated=True)
+bar.set_clip_path(plt.Circle((0.5, 0.5), 0.4, transform=axes.transAxes))
+figure.savefig("saved.png", dpi=82)
+gd.live(figure, lambda v: "", v=widgets.IntSlider())"""
+
+
+def test_a_hatched_and_clipped_artist_looks_as_in_the_saved_picture(tmp_path):
+    with notebook(tmp_path, HATCHED) as lab:
+        shot = Image.open(io.BytesIO(lab.page.locator(".gd-still img").screenshot()))
+    seen, saved = (
+        np.array(image.convert("RGB").resize((12, 6), Image.Resampling.BOX), dtype=float)
+        for image in (shot, Image.open(tmp_path / "saved.png"))
+    )
+    assert np.abs(seen - saved).max() < 30 and saved[3, 6, 0] < 225  # the hatching darkens it
 
 
 def test_a_progress_line_leaves_nothing(tmp_path):

@@ -181,7 +181,7 @@ def test_a_report_is_shown_without_a_second_verdict(capsys):
 
 
 def test_arguments_that_come_back_unchanged(capsys):
-    assert "change to theta is zero" in said(judge_step, lambda theta, eta: theta, capsys)
+    assert "return theta as it was given" in said(judge_step, lambda theta, eta: theta, capsys)
 
 
 def test_a_result_that_is_not_a_number():
