@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-PARTS = ("descent", "checker", "browser", "scaling", "site")
+PARTS = ("descent", "checker", "browser", "first", "scaling", "site")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

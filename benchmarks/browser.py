@@ -1,13 +1,12 @@
 """Time from a key press to the new picture, and frames a second in Play, in real JupyterLab."""
 
-import json
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Page
 
-from tests.browser import jupyter
+from tests.browser import jupyter, write_notebook
 
 # The part of each candidate that changes last when its new picture arrives.
 WATCHED = {
@@ -74,20 +73,8 @@ def frame_rate(page: Page, name: str) -> float:
 
 def main() -> None:
     sources = ["from benchmarks.candidates import show", *(f"show({n!r})" for n in WATCHED)]
-    empty: dict[str, object] = {
-        "cell_type": "code",
-        "metadata": {},
-        "outputs": [],
-        "execution_count": None,
-    }
-    notebook = {
-        "cells": [{**empty, "source": source} for source in sources],
-        "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},
-        "nbformat": 4,
-        "nbformat_minor": 4,
-    }
     with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "race.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
+        write_notebook(Path(folder) / "race.ipynb", sources)
         with jupyter(Path(folder)) as lab:
             lab.open("race.ipynb")
             lab.command("notebook:run-all-cells")

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import Any
 
 import jax
@@ -16,30 +17,30 @@ from gdutils.support.functions import Function
 STEPS, ETA = 10_000, 0.01
 
 
-def plain_loop(loss: Function, gradient: Function, theta: Array) -> Array:
+def plain_loop(loss: Function, gradient: Function, theta: Array, eta: float) -> Array:
     """The first experiment's loop: it compares the loss before and after each step."""
     for _ in range(STEPS):
-        before, theta = theta, theta - ETA * gradient(theta)
+        before, theta = theta, theta - eta * gradient(theta)
         if abs(loss(theta) - loss(before)) < 1e-8:
             break
     return theta
 
 
-def jax_scan(X: Array, y: Array) -> Callable[[Array], Any]:
+def jax_scan(X: Array, y: Array) -> Callable[[Array, float], Any]:
     """Compile a scan over the Gram matrix that keeps every theta and loss, as `descend` does."""
     jax.config.update("jax_enable_x64", True)
     gram, moment, energy = X.T @ X / len(y), X.T @ y / len(y), y @ y / len(y)
 
-    def step(theta: Any, _: None) -> tuple[Any, Any]:
-        theta = theta - ETA * 2 * (theta @ gram - moment)
-        return theta, theta
+    def scan(theta: Any, eta: Any) -> Any:
+        def step(theta: Any, _: None) -> tuple[Any, Any]:
+            theta = theta - eta * 2 * (theta @ gram - moment)
+            return theta, theta
 
-    def scan(theta: Any) -> Any:
         thetas = jax.lax.scan(step, theta, length=STEPS)[1]
         return thetas, ((thetas @ gram - 2 * moment) * thetas).sum(axis=1) + energy
 
     compiled = jax.jit(scan)
-    return lambda theta: np.asarray(jax.block_until_ready(compiled(theta))[0])[-1]
+    return lambda theta, eta: np.asarray(compiled(theta, eta)[1])[-1]
 
 
 def main() -> None:
@@ -52,19 +53,25 @@ def main() -> None:
     def gradient(theta: Array) -> Any:
         return X.T @ (X @ theta - y) * 2 / len(y)
 
-    candidates: dict[str, Callable[[], Any]] = {
-        "descend, LeastSquares": lambda: gd.descend(problem, start, ETA, STEPS).theta,
-        "the same, with set-up": lambda: (
-            gd.descend(gd.LeastSquares(X[:, 1:], y), start, ETA, STEPS).theta
-        ),
+    def ours(problem: gd.Problem, eta: float) -> Any:
+        return gd.descend(problem, start, eta, STEPS).losses[-1]
+
+    # Each gives the last loss at a rate.
+    candidates: dict[str, Callable[[float], Any]] = {
+        "descend, LeastSquares": partial(ours, problem),
+        "the same, with set-up": lambda eta: ours(gd.LeastSquares(X[:, 1:], y), eta),
         "JAX scan, warm": partial(jax_scan(X, y), start),
-        "descend, Problem": lambda: gd.descend(gd.Problem(loss, gradient), start, ETA, STEPS).theta,
-        "plain loop": lambda: plain_loop(loss, gradient, start),
+        "descend, Problem": partial(ours, gd.Problem(loss, gradient)),
+        "plain loop": lambda eta: loss(plain_loop(loss, gradient, start, eta)),
     }
-    for candidate in candidates.values():
-        np.testing.assert_allclose(candidate(), plain_loop(loss, gradient, start), rtol=1e-10)
+    np.testing.assert_allclose([task(ETA) for task in candidates.values()], ours(problem, ETA))
+    rates = (ETA * (1 + 1e-6 * call) for call in count())  # a new one for each call
+
+    def at_a_new_rate(task: Callable[[float], Any]) -> Any:
+        return task(next(rates))
+
     # Each candidate runs three times in its turn, so that none pays for another's cold cache.
-    turns = [task for task in candidates.values() for _ in range(3)]
+    turns = [partial(at_a_new_rate, task) for task in candidates.values() for _ in range(3)]
     medians = np.median(gd.time_calls(*turns, repeats=15).reshape(len(candidates), -1), axis=1)
     for name, seconds in zip(candidates, medians, strict=True):
         print(f"{name:24}{1e3 * seconds:9.2f} ms{seconds / medians[0]:9.1f}x")

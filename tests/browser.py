@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,6 +35,23 @@ def wait_for_script(page: Page, script: str, argument: object = None) -> None:
         }})""",
         argument,
     )
+
+
+def write_notebook(path: Path, sources: Iterable[str]) -> None:
+    """Write a notebook of code cells that have not been run."""
+    empty: dict[str, object] = {
+        "cell_type": "code",
+        "metadata": {},
+        "outputs": [],
+        "execution_count": None,
+    }
+    notebook = {
+        "cells": [{**empty, "source": source} for source in sources],
+        "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},
+        "nbformat": 4,
+        "nbformat_minor": 4,
+    }
+    path.write_text(json.dumps(notebook), encoding="utf-8")
 
 
 class Jupyter:

@@ -117,7 +117,7 @@ class Plot:
     """Axes that hold the `opening` runs and those on show. `large` ones have room for detail."""
 
     title = ""
-    margin = 14  # pixels on the right
+    margin: float = 14  # pixels on the right
     ruled = True  # with a faint line at each tick
     x: Axis
     y: Axis

@@ -164,13 +164,12 @@ class PredictionPlot(FitPlot):
 
     def __init__(self, opening: Sequence[Trace], large: bool) -> None:
         super().__init__(opening, large, MOST_MOVING)
-        if len(self.actual) < len(self.model.target.values):
-            self.title = f"The fit, on {len(self.actual)} rows"
+        some = f", in {len(self.actual)} rows" * (len(self.actual) < len(self.model.target.values))
         low, high = ends = np.array(padded(self.actual, 0.08))
-        self.x = Axis(low, high, f"actual {self.model.target.names[0]}")
+        self.x = Axis(low, high, f"actual {self.model.target.names[0]}{some}")
         self.y = self.value_axis("predicted")
         diagonal = Mark("line", ends, ends, "grey", 1, dashes=(2, 3))
-        self.backdrop = [diagonal, Label(high, high, "perfect fit", "grey", "above")]
+        self.backdrop = [diagonal, Label(low, low, "perfect fit", "grey", "below")]
 
     def draw(self, trace: Trace, alone: bool) -> Drawing:
         order = self.actual.argsort()

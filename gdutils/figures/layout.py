@@ -10,7 +10,8 @@ from gdutils.figures.theme import TYPE_SIZE, shortened, tick, width_of
 WIDTH = 900  # of a picture that has all the room it wants
 NARROW = 560  # under this width, plots stand above each other
 MAIN_SHARE, MAIN_ASPECT = 0.61, 1.45  # the large plot's share of the width, and its shape
-SMALL_HEIGHT = 105  # of a companion under the large plot
+STACKED_ASPECT = 1.1  # above its companions it is taller, unless it is a map with equal scales
+SMALL_HEIGHT = 95  # of a companion under the large plot
 LEFT, ABOVE, BELOW = 42, 26, 36  # room for the ticks, the title and the name of the x axis
 TICK_ROOM = 60, 38  # for each tick, across and upwards
 LINE, GAP = TYPE_SIZE + 1, 7  # a label's height, and its distance from its point
@@ -47,10 +48,10 @@ class Words(NamedTuple):
     colour: str
 
 
-def cells(count: int, width: float) -> list[Box]:
+def cells(count: int, width: float, keeps_shape: bool = True) -> list[Box]:
     """Share a width out among some plots. Each cell still includes the room on its right."""
     if width < NARROW:
-        height = max((width - LEFT - Plot.margin) / MAIN_ASPECT, SMALL_HEIGHT)
+        height = (width - LEFT - Plot.margin) / (MAIN_ASPECT if keeps_shape else STACKED_ASPECT)
         tops = [height + j * SMALL_HEIGHT + (j + 1) * (ABOVE + BELOW) for j in range(count - 1)]
         smaller = [Box(LEFT, ABOVE + top, width - LEFT, SMALL_HEIGHT) for top in tops]
         return [Box(LEFT, ABOVE, width - LEFT, height), *smaller]

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 
 from gdutils.figures.drawing import Axis, Drawing, Label, Mark, Plot, Trace, padded
-from gdutils.figures.theme import tick
+from gdutils.figures.theme import shortened, tick, width_of
 from gdutils.support.text import rounded
 
 SHORTEST = 10  # steps on the axis
 DEPTHS = 2, 4, 6, 9, 12  # decades on a log axis: few, so that it seldom changes
 STEEP_FALL = 10  # times over, from which the loss gets a log axis
 WILD = 10  # times the first loss
+ROOM, WIDEST_MARGIN = 10, 125  # pixels: beside a name, and for a name at most
 MOST_ROWS, MOST_ROWS_IF_LARGE = 5, 12  # parameters
 
 
 class StepPlot(Plot):
     """The step axis ends with the opening runs, and beyond them grows by whole decades."""
 
-    margin = 72
+    margin: float = 72
 
     def count_steps(self, traces: Sequence[Trace]) -> None:
         """Fit the step axis to these runs."""
@@ -86,6 +87,9 @@ class ParameterPlot(StepPlot):
         if count < len(names):
             self.title = f"{count} of {len(names):,} parameters"
         self.y, self._names = Axis(0, count, "", "rows"), names[:count]
+        self.margin = min(
+            max(self.margin, *(width_of(n) + ROOM for n in self._names)), WIDEST_MARGIN
+        )
         self._rows = [Axis(1, 0)] * count
         exact = self.problem.exact_minimum
         self._goal = exact.theta[:count] if exact and exact.curved_axes is None else np.empty(0)
@@ -98,7 +102,8 @@ class ParameterPlot(StepPlot):
         ranges = zip(self._rows, values.min(axis=0), values.max(axis=0), strict=True)
         self._rows = [row if row.suits(*at) else Axis(*padded(at, 0.3)) for row, *at in ranges]
         self.backdrop = [
-            Label(self.x.high, count - j - 0.5, name, "grey") for j, name in enumerate(self._names)
+            Label(self.x.high, count - j - 0.5, shortened(name, self.margin - ROOM + 1), "grey")
+            for j, name in enumerate(self._names)
         ]
         for j, exact in enumerate(self._goal):
             level = self._heights(j, np.full(2, exact))

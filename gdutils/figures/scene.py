@@ -45,7 +45,7 @@ class Scene:
 
     def areas(self, width: float) -> tuple[list[tuple[Plot, layout.Box]], float]:
         """Return each plot with its area on a picture of this width, and the picture's height."""
-        cells = layout.cells(len(self.plots), width)
+        cells = layout.cells(len(self.plots), width, isinstance(self.plots[0], PathPlot))
         pairs = [(p, layout.area(p, cell)) for p, cell in zip(self.plots, cells, strict=True)]
         return pairs, cells[-1].top + cells[-1].height + layout.BELOW
 

@@ -6,13 +6,13 @@ from gdutils.support.parameters import ArrayForm
 from gdutils.support.style import as_html, words_html
 from gdutils.support.text import literal
 
-MOST_IN_PARTS, MOST_LISTED = 4, 12  # parameters: with more it is a network, and no list helps
+FEW, MOST_LISTED = 4, 12  # parameters. More than a few, in parts, make a network: no list helps
 
 
 def numbers_of(run: Run) -> list[list[str]]:
     """Return the run's formula and the exact one, or else its parameters, in unbreakable pieces."""
     problem, is_array = run.setup.problem, isinstance(run.setup.form, ArrayForm)
-    if run.setup.start.size > (MOST_LISTED if is_array else MOST_IN_PARTS):
+    if run.setup.start.size > (MOST_LISTED if is_array else FEW):
         return []
     table = run.coefficients()
     if not (problem.model and problem.model.is_linear):
@@ -37,9 +37,10 @@ def for_the_page(run: Run, words: str) -> str:
     """Return the numbers, and under them the words, with the headline standing out."""
     lines = [" ".join(part.replace(" ", "\xa0") for part in parts) for parts in numbers_of(run)]
     numbers = "".join(f"<span>{as_html(line)}</span>" for line in lines)
+    many = " gd-many" if run.setup.start.size > FEW else ""
     headline = run.headline if words.startswith(run.headline) else words
     return (
-        f'<p class="gd-numbers">{numbers}</p><div class="gd-status {run.status}">'
+        f'<p class="gd-numbers{many}">{numbers}</p><div class="gd-status {run.status}">'
         f"<b>{as_html(headline)}</b>{words_html(words.removeprefix(headline))}</div>"
     )
 

@@ -103,7 +103,7 @@ def test_several_features_draw_predicted_against_actual():
     panel = gd.explore(gd.LeastSquares(X, X @ [1, 2, 3]), np.zeros(4), 0.4, 5000)
     (dots,) = marks(panel, "fit", "dots")
     assert_allclose(dots.y, dots.x, atol=1e-5)
-    assert len(dots.x) == 100 and "on 100 rows" in panel.still.value
+    assert len(dots.x) == 100 and "in 100 rows" in panel.still.value
 
 
 def test_the_map_is_not_transposed():

@@ -6,13 +6,12 @@ import re
 import shutil
 from contextlib import contextmanager
 
-import nbformat
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser import CHROMIUM, jupyter, wait_for_script
+from tests.browser import CHROMIUM, jupyter, wait_for_script, write_notebook
 from tests.lessons.running import LESSONS
 from tests.panels.buttons import CELL, enter, press_every_button
 
@@ -28,9 +27,7 @@ LINE = "import gdutils as gd\ngd.explore(gd.LeastSquares([1, 2, 3], [3, 5, 7]), 
 @contextmanager
 def notebook(folder, *sources, **options):
     """Run some cells in JupyterLab."""
-    cells = [nbformat.v4.new_code_cell(source) for source in sources]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "a.ipynb")
+    write_notebook(folder / "a.ipynb", sources)
     with jupyter(folder, **options) as lab:
         lab.open("a.ipynb")
         lab.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
