@@ -65,7 +65,7 @@ def _draw(plot: Plot, box: layout.Box, axes: Axes) -> None:
     for part in chain(plot.backdrop, *plot.drawings.values(), plot.stars):
         if isinstance(part, Mark):
             axes.add_artist(_artist(part))
-    halo = {"facecolor": "white", "alpha": 0.6, "pad": 0.5, "linewidth": 0}
+    halo = {"facecolor": "white", "alpha": 0.8, "pad": 0.5, "linewidth": 0}
     for x, y, side, text, colour in (*layout.axis_names(plot, box), *layout.placed(plot, box)):
         place = (x - box.left) / box.width, 1 - (y - box.top) / box.height
         style: Any = {"ha": "left" if side > 0 else "right", "va": "center", "bbox": halo}

@@ -20,7 +20,8 @@ def in_256_colours(png):
     notes = PngImagePlugin.PngInfo()
     for key, text in picture.text.items():
         notes.add_text(key, text)
-    picture.convert("RGB").quantize(kmeans=1).save(file, "png", optimize=True, pnginfo=notes)
+    fewer = picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
+    fewer.save(file, "png", optimize=True, pnginfo=notes)
     return base64.b64encode(file.getvalue()).decode()
 
 

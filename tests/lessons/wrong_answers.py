@@ -77,6 +77,7 @@ WRONG = {
     "loss_calls": [(" + 2", "", "stopping rule"), ("2 * p", "p", "twice for each")],
     "slope_along": [
         ("(2 * epsilon)", "epsilon", "2 * epsilon apart"),
+        ("    nudge =", "    epsilon /= 2\n    nudge =", "half the nudge"),
         ("    nudge =", "    epsilon = 1\n    nudge =", "ignores epsilon"),
         ("    nudge =", "    epsilon = 1e-6\n    nudge =", "epsilon that is given"),
     ],
