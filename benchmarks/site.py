@@ -29,7 +29,7 @@ gd.explore(problem, [0, 0, 0], eta=0.1, n_iters=1000).add_class("ours")
 # Each candidate's slider, and the part of it that changes when the kernel has answered.
 CANDIDATES = {
     "bare": (".bare .noUi-handle", ".bare .widget-label:last-child"),
-    "panel": (".ours [role=slider][aria-label=eta]", ".ours .gd-stage"),
+    "panel": (".ours [role=slider][aria-label=eta]", ".ours .gd-frame"),
 }
 # The clock stops in the first task after the frame that holds the change has been painted.
 ARM = """selector => { window.latency = new Promise(resolve => {

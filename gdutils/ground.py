@@ -41,7 +41,8 @@ def place_of(objective: Objective, theta: Array, start: Array) -> Place | None:
     if bowl is None:
         return Place("slope")
 
-    sizes = bowl.sizes if bowl.theta.any() else np.ones(theta.size)
+    # Where nothing curves, the bowl's sizes are vast, and a probe that long would leap a valley.
+    sizes = np.minimum(bowl.sizes if bowl.theta.any() else 1, np.maximum(np.abs(bowl.theta), 1))
     flat = hessian.axes[~hessian.curved]
     blends = np.random.default_rng(0).normal(size=(BLENDS * (len(flat) > 1), len(flat))) @ flat
     ways = [way / np.abs(way / sizes).max() for way in (*hessian.axes, *blends)]

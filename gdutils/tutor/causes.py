@@ -27,7 +27,7 @@ Cause = Literal[
 REASONS = {
     "eta_too_large": "eta is too large: a smaller one does better.",
     "eta_too_small": "eta is too small: a larger one does better.",
-    "too_few_steps": "It needs more steps.",
+    "too_few_steps": "More steps do better.",
 }
 
 

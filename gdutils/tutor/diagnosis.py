@@ -163,7 +163,7 @@ def _look_below(objective: Objective, theta: Array, run: Run) -> Work[tuple[Plac
         place = place_of(objective, path[-1], run.path[0])
         if place and place.kind == "minimum":
             return place, False
-    return None, _falls_for_ever(objective, path)
+    return None, _falls_for_ever(objective, path, run.heights[0])
 
 
 def _way_down(objective: Objective, theta: Array, first_loss: float) -> Work[Array]:
@@ -185,7 +185,7 @@ def _way_down(objective: Objective, theta: Array, first_loss: float) -> Work[Arr
     return np.array(path)
 
 
-def _falls_for_ever(objective: Objective, path: Array) -> bool:
+def _falls_for_ever(objective: Objective, path: Array, first_loss: float) -> bool:
     """Tell whether the loss falls all along a ray that carries on where `path` was going."""
     end = path[-1]
     lowest = objective.probe_loss(end)
@@ -196,7 +196,9 @@ def _falls_for_ever(objective: Objective, path: Array) -> bool:
         slopes = np.array([gradient @ way for _, gradient in probes])
         # Far out a loss may lose its digits and be NaN, while the gradient still shows the way.
         faded, rises = -FADED * slopes[0], any(loss > lowest for loss, _ in probes)
-        falls = faded > 0 and (slopes < faded).all() and not rises
+        # The ray is never quite in line with a valley's floor, so a trace of a climb is allowed.
+        climbs = not (slopes * RAY < FADED * abs(first_loss - lowest)).all()
+        falls = faded > 0 and not (climbs or rises)
         # A slope may fade until it underflows. One that is cut off, as at a hinge, has ended.
         if falls and (slopes[-1] < 0 or slopes[slopes != 0][-1] > -faded):
             return True

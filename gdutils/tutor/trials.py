@@ -68,7 +68,9 @@ class Trials:
             best = min(best, (yield from self._search(opening, groups, FACTORS)), key=self._rank)
         if not best.place and self._rank(best)[0] < math.inf:
             # A rate that wins a short race may be too large to settle, so smaller ones run on too.
-            yield from self._search((yield from self._attempt(best.eta, long)), everyone, [1 / 3])
+            longer = yield from self._attempt(best.eta, long)
+            gains = self._rank(longer) < self._rank(best)
+            yield from self._search(longer, everyone, [1 / 3 if gains else 0.1])
 
     def limit(self, eta: Array) -> Work[float]:
         """Return the factor on a rate that works at which trials start to fail, or infinity."""

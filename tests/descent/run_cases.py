@@ -173,6 +173,12 @@ def carried_on(case, method, eta, n_iters):
     return np.array([next(thetas) for _ in range(int(n_iters) + 3000)][-50:])
 
 
+def leaves_the_domain(case, method, eta, n_iters):
+    """Tell whether the loss is not finite at some step, which ends a run whatever comes later."""
+    thetas = method(case.gradient, np.array(case.start, dtype=float), eta)
+    return not all(np.isfinite(case.loss(next(thetas))) for _ in range(int(n_iters)))
+
+
 def faults_of(gd, case, method, eta, n_iters):
     """Descend, follow the advice up to three times, and return every fault met on the way."""
     problem, faults, before = gd.Problem(case.loss, case.gradient), set(), None
@@ -190,7 +196,8 @@ def faults_of(gd, case, method, eta, n_iters):
             later = carried_on(case, method, eta, n_iters)
             if run.status == "stuck" and at_a_minimum(case, later, 1e-5):
                 faults.add("falsely stuck")
-            if run.status == "diverged" and all(case.loss(t) < run.losses[0] for t in later):
+            recovers = run.status == "diverged" and all(case.loss(t) < run.losses[0] for t in later)
+            if recovers and not leaves_the_domain(case, method, eta, n_iters):
                 faults.add("falsely diverged")
         if before is not None and case.cause is None and lately > before + 1e-9 * abs(before):
             faults.add("advice made it worse")

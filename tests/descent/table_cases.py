@@ -223,7 +223,7 @@ def penguin_regressions():
     )
 
     nests = penguins("penguins-raw.csv").groupby("Date Egg").size()
-    day = standard(pd.to_datetime(nests.index).dayofyear)
+    day = standard(pd.to_datetime(nests.index).day_of_year)
     season, adults = with_ones(np.column_stack([day, day**2])), nests.to_numpy(float)
     poisson = (
         lambda t: np.mean(np.exp(season @ t) - adults * (season @ t)),

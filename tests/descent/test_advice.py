@@ -198,6 +198,14 @@ def test_a_wrong_gradient_that_vanishes_is_not_called_a_flat_place(base):
     assert "flat place" not in run.explanation and "check_gradient" in run.explanation
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_slope_that_is_left_at_zero_is_never_converged(seed):
+    random = np.random.default_rng(seed)
+    fit = gd.LeastSquares(random.normal(size=(50, 2)), random.normal(size=50) + 4).standardized()
+    run = gd.descend(gd.Problem(fit.loss, lambda t: fit.gradient(t) * [0, 1, 1]), [0] * 3, 0.1, 500)
+    assert (run.status, run.cause) == ("stuck", "wrong_gradient")
+
+
 def test_a_loss_of_straight_pieces_gets_a_sane_rate(base):
     problem = gd.Problem(
         lambda t: np.abs(base.X @ t - base.y).mean(),
@@ -250,7 +258,7 @@ def descend_on(name, eta, n_iters):
     ("name", "eta", "n_iters", "status", "cause", "words"),
     [
         ("ridge_forgotten", 0.1, 500, "stuck", "wrong_gradient", "does not match the loss"),
-        ("large_offset", 0.02, 1500, "out_of_steps", "too_few_steps", "more steps"),
+        ("large_offset", 0.02, 1500, "out_of_steps", "too_few_steps", "More steps"),
         ("summit", 0.1, 20, "stuck", "not_a_minimum", "summit"),
         ("saddle", 0.1, 300, "stuck", "not_a_minimum", "saddle"),
         ("cosine", 1, 100, "converged", None, "at a minimum"),

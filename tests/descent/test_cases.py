@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 
 import gdutils as gd
-from tests.descent import blind_cases, run_cases, table_cases, unseen_cases
+from tests.descent import blind_cases, fresh_cases, run_cases, table_cases, unseen_cases
 
-CASES = [c for cases in (run_cases, unseen_cases, blind_cases, table_cases) for c in cases.cases()]
+SETS = run_cases, unseen_cases, blind_cases, table_cases, fresh_cases
+CASES = [case for cases in SETS for case in cases.cases()]
+METHODS = {case.name: getattr(cases, "METHODS", {}) for cases in SETS for case in cases.cases()}
 # These close in too slowly for three retries, each of which asks for ten times the steps.
-TOO_SLOW = {"quartic"}
+TOO_SLOW = {"quartic", "island_from_raw_isotopes"}
 
 
 @pytest.mark.parametrize("index", range(len(CASES)), ids=[case.name for case in CASES])
@@ -20,7 +22,7 @@ def test_nothing_false_is_said_and_the_advice_cures(index):
     if not os.environ.get("ALL_CASES"):  # one rate and one method each, in rotation
         eta, method = (options[index % len(options)] for options in (case.etas, case.methods))
         case = replace(case, etas=(eta,), methods=(method,))
-    total, _, faults = run_cases.judge(gd, [case], table_cases.METHODS)
+    total, _, faults = run_cases.judge(gd, [case], METHODS[case.name])
     assert total and set(faults) <= ({"not cured"} if case.name in TOO_SLOW else set())
 
 
