@@ -15,7 +15,7 @@ from pygments.formatters import HtmlFormatter
 from gdutils.commands.files import publish
 from gdutils.commands.formulas import mathml
 from gdutils.commands.homework import Json, for_students, tagged
-from gdutils.commands.lessons import START_PAGE, lessons
+from gdutils.commands.lessons import START_PAGE, course
 
 FOLD = re.compile(r"<details[^>]*>\s*<summary>(.*?)</summary>(.*?)</details>", re.DOTALL)
 HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
@@ -25,7 +25,7 @@ UNFINISHED_LINE, ROOM_TO_WRITE = re.compile(r".*\.\.\..*"), "\n" * 4
 
 def write_handouts(folder: Path, solutions: bool) -> None:
     """Write a page for each lesson, and the start page as index.html."""
-    notebooks = {START_PAGE: "index.html"} | {path: f"{path.stem}.html" for path in lessons()}
+    notebooks = {START_PAGE: "index.html"} | {path: f"{path.stem}.html" for path in course()}
     renderer = Renderer({path.name: name for path, name in notebooks.items()})
     pages = {
         name: page(for_students(path, solutions)["cells"], renderer).encode()

@@ -13,7 +13,7 @@ from jupyter_core.paths import jupyter_path
 from gdutils.commands.errors import CommandError
 from gdutils.commands.files import publish
 from gdutils.commands.homework import Json, for_students, notebook_bytes
-from gdutils.commands.lessons import START_PAGE, lessons
+from gdutils.commands.lessons import START_PAGE, course
 from gdutils.commands.wheels import wheel
 
 KERNEL = "@jupyterlite/pyodide-kernel-extension"
@@ -40,7 +40,7 @@ def build_site(folder: Path, pyodide: str | None, solutions: bool) -> None:
     kernel, site = _pyodide(pyodide)
     wheels = {f"wheels/{name}": content for name, content in map(wheel, FROM_HERE)}
     kernel["loadPyodideOptions"] = {"packages": [*FROM_PYODIDE, *(SITE_ROOT + w for w in wheels)]}
-    sources = {f"files/{p.name}": notebook_bytes(for_students(p, solutions)) for p in lessons()}
+    sources = {f"files/{p.name}": notebook_bytes(for_students(p, solutions)) for p in course()}
     start = [cell["source"] for cell in for_students(START_PAGE)["cells"]]
     sources[f"files/{START}"] = "\n\n".join([*start, _resource("site.md")]).encode()
     sources |= {name: json.dumps(value).encode() for name, value in _configuration(kernel).items()}

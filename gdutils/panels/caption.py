@@ -6,13 +6,13 @@ from gdutils.support.parameters import ArrayForm
 from gdutils.support.style import as_html, words_html
 from gdutils.support.text import literal
 
-FEW, MOST_LISTED = 4, 12  # parameters. More than a few, in parts, make a network: no list helps
+FEW, MOST_LISTED = 4, 12  # parameters. A list of more than a few helps only if they are flat
 
 
 def numbers_of(run: Run) -> list[list[str]]:
     """Return the run's formula and the exact one, or else its parameters, in unbreakable pieces."""
-    problem, is_array = run.setup.problem, isinstance(run.setup.form, ArrayForm)
-    if run.setup.start.size > (MOST_LISTED if is_array else FEW):
+    problem, form = run.setup.problem, run.setup.form
+    if form.size > (MOST_LISTED if isinstance(form, ArrayForm) and len(form.shape) < 2 else FEW):
         return []
     table = run.coefficients()
     if not (problem.model and problem.model.is_linear):

@@ -14,9 +14,9 @@ from jupyterlab.labapp import LabApp
 import gdutils
 from gdutils.commands.lessons import START_PAGE
 from gdutils.commands.main import main
-from tests.lessons.running import LESSONS, ROOT, cells
+from tests.lessons.running import PAGES, ROOT, cells
 
-NOTEBOOKS = [*LESSONS, START_PAGE]
+NOTEBOOKS = [*PAGES, START_PAGE]
 NAMES = [path.name for path in NOTEBOOKS]
 
 
@@ -88,7 +88,7 @@ def test_lab_opens_a_notebook_and_copies_nothing(tmp_path, launches):
 
 def test_the_start_page_links_every_lesson_by_its_title():
     links = re.findall(r"\[(.*?)\]\((.*?)\)", cells(START_PAGE)[0].source)
-    assert links == [(cells(p)[0].source.splitlines()[0].lstrip("# "), p.name) for p in LESSONS]
+    assert links == [(cells(p)[0].source.splitlines()[0].lstrip("# "), p.name) for p in PAGES]
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 
-from gdutils.commands.lessons import lessons
+from gdutils.commands.lessons import course, lessons
 
 ROOT = Path(__file__).parents[2]
-LESSONS = lessons()
+LESSONS, PAGES = lessons(), course()
 
 
 def cells(lesson):

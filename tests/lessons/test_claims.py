@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gdutils as gd
-from tests.lessons.running import LESSONS, cells, run_once
+from tests.lessons.running import PAGES, cells, run_all, run_once
 
 
 def lesson(number):
@@ -56,7 +56,7 @@ def test_lesson_2():
     it = lesson(2)
     theta, run = it.start, it.two_rate_run
     for step in range(1, 1001):
-        theta = it.buggy_step(theta, it.X, it.y)
+        theta = it.summed_step(theta, it.X, it.y)
         assert_allclose(run.thetas[step], theta)
     assert run.losses[0] / run.losses[-1] > 50_000
     assert run.thetas[1, 2] > 2 and run.thetas[1, 0] < 100  # too bent, and far too low
@@ -77,7 +77,7 @@ def test_lesson_3():
     statuses = [gd.descend(it.raw_line, [0, 0], eta, 100).status for eta in (0.037, 0.038, 0.0383)]
     assert statuses == ["out_of_steps", "out_of_steps", "diverged"]
     for share in np.linspace(0.01, 1.1, 110):
-        run = gd.descend(it.raw_line, [0, 0], share * it.raw_line.eta_limit, 20)
+        run = gd.descend(it.raw_line, [0, 0], share * it.raw_line.eta_limit, 60)
         assert abs(run.theta[0] - it.raw_line.solution[0]) > 1
     standard = it.raw_line.standardized()
     assert gd.descend(standard, [0, 0], standard.eta_limit / 2, 1).status == "converged"
@@ -88,13 +88,17 @@ def test_lesson_3():
     kappas = np.array([it.condition(p) for p in (it.quadratic, it.disguised, it.standard)])
     assert_allclose(np.sqrt(kappas[0] / kappas[1:]), [3.3, 40], rtol=0.02)
     steps = np.array([np.argmax(errors < 0.001) for errors in it.race_errors.values()])
-    assert steps.tolist() == [626_309, 73_321, 362]
-    assert set((steps / kappas).round()) <= {6, 7, 8}
+    assert steps.tolist() == [626_309, 73_321, 46_351, 362]
+    assert set((steps / kappas[[0, 1, 1, 2]]).round()) <= {5, 6, 7, 8}
+    for ratio in np.geomspace(1, 1e6, 25):  # no other pair of rates makes a much rounder valley
+        stretched = gd.LeastSquares(it.quadratic.X * [ratio**0.5, 1, 1], it.quadratic.y, False)
+        assert it.condition(stretched) > 0.97 * kappas[1]
 
 
 def test_lesson_4():
     it = lesson(4)
     errors = it.errors_by_epsilon
+    assert 1e-14 < it.relative_error(it.derived_slopes, it.measured_slopes) < 1e-11
     assert 1e-6 < min(errors, key=errors.get) < 1e-3 and min(errors.values()) < 1e-9
     for seed in range(20):  # the rule of thumb
         theta = np.random.default_rng(seed).normal(size=11)
@@ -105,6 +109,8 @@ def test_lesson_4():
         derived, numerical = (caption(p, eta=eta, n_iters=300) and p.run for p in it.panels[1:3])
         assert derived.status == numerical.status == status
         assert_allclose(derived.theta, numerical.theta, rtol=1e-6)
+        twins = [[(a.get_xlim(), a.get_ylim()) for a in p.figure.axes] for p in it.panels[1:3]]
+        assert_allclose(*twins, rtol=1e-6)
     assert it.buggy_numerical(it.small.loss, [0, 0]).all()  # a list escapes the bug
 
 
@@ -138,62 +144,138 @@ def test_lesson_6():
     assert_allclose([it.sample_loss(z, 1), it.sample_loss(z, 0)], -np.log([chance, 1 - chance]))
 
 
-def test_lesson_7():
+def run(problem, start, eta, n_iters, method=gd.steps, **options):
+    method = partial(method, **options) if options else method
+    return gd.descend(problem, start, eta, n_iters, method=method, tol=0)
+
+
+FINE_RATES = np.geomspace(1e-4, 10, 500)
+
+
+def least_loss(problem, start, n_iters, method=gd.steps):
+    """Give a loser every chance: any of many rates, and any step on the way."""
+    return min(run(problem, start, eta, n_iters, method).losses.min() for eta in FINE_RATES)
+
+
+def test_lesson_7_mini_batches():
     it = lesson(7)
 
-    def run(problem, start, eta, n_iters, method, **options):
-        return gd.descend(problem, start, eta, n_iters, method=partial(method, **options), tol=0)
+    def distances(eta, n_iters=2000, method=it.mini_batches, **options):
+        thetas = run(it.noisy_line, [-1, -1], eta, n_iters, method, data=it.noisy_line, **options)
+        return np.linalg.norm(thetas.thetas - it.noisy_line.solution, axis=1)
 
     def jitter(eta, size):
-        return (
-            run(it.noisy_line, [-1, -1], eta, 1000, it.mini_batches, size=size).thetas[500:].std(0)
-        )
+        return distances(eta, 1000, size=size)[500:].mean()
 
-    assert (jitter(0.1, 2) > jitter(0.1, 20)).all() and (jitter(0.1, 2) > jitter(0.02, 2)).all()
-    whole = run(it.noisy_line, [-1, -1], 0.1, 50, it.mini_batches, size=200)
+    assert jitter(0.1, 2) > jitter(0.1, 20) and jitter(0.1, 2) > jitter(0.02, 2)
+    whole = run(it.noisy_line, [-1, -1], 0.1, 50, it.on_the_line, size=200)
     assert_allclose(whole.thetas, gd.descend(it.noisy_line, [-1, -1], 0.1, 50).thetas)
 
-    gentle, steep = np.linalg.eigh(it.narrow.X.T @ it.narrow.X)[1].T
-    plain, heavy = (run(it.narrow, [0, 0], 0.01, 100, it.momentum, beta=b) for b in (0, 0.8))
-    gaps = [r.thetas - it.narrow.solution for r in (plain, heavy)]
-    crossings = [np.sum(np.diff(np.sign(gap[:30] @ steep)) != 0) for gap in gaps]
-    assert crossings[0] == 0 and crossings[1] > 5 and (np.diff(heavy.losses) > 0).any()
-    paces = [np.log((gap[100] @ gentle) / (gap[50] @ gentle)) for gap in gaps]
-    assert 4.5 < paces[1] / paces[0] < 6
-    ends = [run(it.narrow, [0, 0], 0.01, 100, it.momentum, beta=b).losses[-1] for b in (0.9, 0.95)]
-    assert ends[0] < ends[1]
-    for beta in (0.5, 0.95):
-        caption(it.momentum_panel, eta=0.01, beta=beta)
-        it.momentum_panel.why.click()
-        assert it.momentum_panel.eta.limit == pytest.approx((1 + beta) * 0.03802, rel=0.02)
-    for share, status in ((1.7, "converged"), (1.9, "diverged")):  # either side of 1 + beta
-        assert (
-            run(it.narrow, [0, 0], share * it.narrow.eta_limit, 1000, it.momentum).status == status
-        )
+    assert it.many_rows.curvatures[0] / it.many_rows.curvatures[-1] == pytest.approx(150, rel=0.05)
+    batched = it.by_rows_in_a_step[10][1].losses[-100:]
+    assert 5 * batched.max() < least_loss(it.many_rows, np.zeros(11), 10)
+    assert least_loss(it.many_rows, np.zeros(11), 400) < batched.min()
 
-    assert_allclose(run(it.lopsided, [-3, 1], 0.2, 1, it.adam).theta, [-2.8, 0.8])
-    left = [
-        np.argmax(run(it.saddle, [1.5, 1e-8], 0.05, 130, m).losses < 0.5)
-        for m in (it.momentum, it.plain)
-    ]
-    assert 30 < left[0] < left[1]
-    assert it.valleys.gradient(0.12) > 0 > it.valleys.gradient(0.14)
-    ends = [run(it.valleys, 1.5, 0.02, 200, it.momentum, beta=b).theta for b in (0, 0.5, 0.9)]
-    assert np.sign(ends).tolist() == [1, 1, -1]
-
-    network = it.panels[-1]
-    caption(network, eta=0.3, n_iters=300, beta=0.9)
-    assert np.mean((it.forward(network.run.theta, it.moons)[1] > 0) == it.moon_labels) > 0.95
-    with_momentum = network.run.losses[-1]
-    caption(network, beta=0)
-    assert network.run.losses[-1] > 2 * with_momentum
+    decayed = distances(0.1, method=it.decaying)
+    for eta in np.geomspace(0.001, 0.5, 12):  # no fixed rate is good both early and late
+        fixed = distances(eta)
+        assert max(fixed[s].mean() / decayed[s].mean() for s in (np.s_[40:60], np.s_[-200:])) > 5
+    calm = distances(0.003)
+    assert np.argmax(calm < 0.2) > 300 and 0.5 < calm[-200:].mean() / decayed[-200:].mean() < 2
 
 
-def test_lesson_7_trains_with_the_students_own_gradient(capsys):
+def test_lesson_7_momentum_and_adam():
     it = lesson(7)
-    solution = [cell.source for cell in cells(LESSONS[6]) if "<summary>" in cell.source][-1]
-    scope = vars(it).copy()
-    exec(solution.split("```")[1].removeprefix("python"), scope)
-    backward = gd.Counted(scope["backward"])
-    it.network_panel(it.moons, it.moon_labels, it.first_weights, it.momentum, backward)
-    assert "your backward pass" in capsys.readouterr().out and backward.calls > 300
+    plain, heavy, heaviest = (
+        run(it.valley, [-3, 1], it.plain_eta, 60, it.momentum, beta=b) for b in (0, 0.5, 0.95)
+    )
+    best_plain = least_loss(it.valley, [-3, 1], 60)
+    assert plain.losses[-1] < 1.05 * best_plain and heavy.losses[-1] < best_plain / 5
+    assert abs(heavy.thetas[12:, 1]).max() < abs(plain.thetas[12, 1]) / 10
+    paces = [np.log(r.thetas[60, 0] / r.thetas[30, 0]) for r in (plain, heavy)]
+    assert 1.9 < paces[1] / paces[0] < 2.3
+    assert heaviest.thetas[:, 0].max() > 0.5 and heaviest.losses[-6:].max() > heavy.losses[-1]
+    for beta in (0.5, 0.95):
+        caption(it.momentum_panel, beta=beta)
+        it.momentum_panel.why.click()
+        assert it.momentum_panel.eta.limit == pytest.approx((1 + beta) * 0.01, rel=0.04)
+
+    for kappa in (10, 1000):  # the table, against the roots of the step's own recurrence
+        eta, beta = np.meshgrid(np.linspace(0, 4 / kappa, 800), np.linspace(0, 1, 800))
+        middles = [(1 + beta - eta * c) / 2 + 0j for c in (1, kappa)]
+        factors = np.max([abs(m + s * np.sqrt(m**2 - beta)) for m in middles for s in (1, -1)], 0)
+        assert factors[0].min() == pytest.approx((kappa - 1) / (kappa + 1), abs=3e-3)
+        assert factors.min() == pytest.approx((kappa**0.5 - 1) / (kappa**0.5 + 1), abs=3e-3)
+    growth = np.divide(it.counts[10_000], it.counts[100])
+    assert 99 < growth[0] < 101 and 10 < growth[1] < 13
+
+    assert_allclose(run(it.valley, [-3, 1], 0.2, 1, it.adam).theta, [-2.8, 0.8])
+    adam, momentum, _ = (r.losses[-6:].max() for r in it.runs.values())
+    assert adam < best_plain / 10
+    assert momentum < min(
+        run(it.valley, [-3, 1], eta, 60, it.adam).losses[-6:].max() for eta in FINE_RATES
+    )
+    assert run(it.gorge, [-3, 1], 0.001, 60, it.momentum).status == "diverged"
+
+
+def test_lesson_7_flat_ground_and_convexity():
+    it = lesson(7)
+    assert np.sum(abs(run(it.saddle, [1.5, 1e-8], 0.05, 130).losses - 1) < 0.05) > 60
+    assert it.two_valleys.gradient(0.12) > 0 > it.two_valleys.gradient(0.14)
+    ends = [run(it.two_valleys, 1.5, 0.02, 200, it.momentum, beta=b).theta for b in (0, 0.5, 0.9)]
+    assert np.sign(ends).tolist() == [1, 1, -1] and run(it.two_valleys, 1.5, 0.2, 1).theta < 0
+
+    def is_convex(loss, size):
+        pairs = np.random.default_rng(0).normal(1, 3, size=(300, 2, size))
+        return all(loss((a + b) / 2) <= (loss(a) + loss(b)) / 2 + 1e-9 for a, b in pairs)
+
+    six, eight, t = lesson(6), lesson(8), np.linspace(0, 1, 9)
+    assert is_convex(it.noisy_line.loss, 2) and is_convex(six.classifier.loss, 3)
+    assert is_convex(lambda theta: np.log(np.cosh(six.X @ theta - six.y)).mean(), 3)
+    assert not is_convex(lambda p: np.mean((p[0] * np.exp(-p[1] * t) - np.exp(-t)) ** 2), 2)
+    assert not is_convex(eight.on_moons.prepare(eight.first_weights)[0].loss, 17)
+
+
+def test_lesson_8():
+    it = lesson(8)
+
+    def one_sample(p):
+        z = p[2] * np.tanh(p[0] * it.x + p[1]) + p[3]
+        return np.log(1 + np.exp(z)) - it.y * z
+
+    slopes = gd.numerical_gradient(one_sample, [it.w1, it.b1, it.w2, it.b2])
+    assert_allclose([it.dw1, it.db1, it.dw2, it.db2], slopes)
+    assert gd.check_gradient(it.on_moons.loss, it.on_moons.gradient, it.first_weights)
+    bent = it.trained["random"]
+    assert np.mean((it.forward(bent.theta, it.moons)[1] > 0) == it.moon_labels) > 0.95
+    for eta in np.geomspace(0.03, 10, 12):
+        equal = run(it.on_moons, it.equal_weights, eta, 300)
+        assert equal.losses.min() > 3 * bent.losses[-1]
+    assert bent.losses[30] == pytest.approx(it.trained["equal"].losses[-1], rel=0.05)
+    zeros = {name: 0 * np.asarray(part) for name, part in it.equal_weights.items()}
+    stays = run(it.on_moons, zeros, 2, 50).theta
+    assert not stays["W1"].any() and not stays["w2"].any()
+
+    W = run(it.species, np.zeros((3, 3)), 1, 50).theta
+    assert np.mean((it.X @ W).argmax(axis=1) == it.Y.argmax(axis=1)) > 0.9
+    assert it.softmax_loss(W, it.X, it.Y) == pytest.approx(
+        -np.mean(np.log(it.softmax(it.X @ W)[it.Y == 1]))
+    )
+    assert (np.diff(it.long_run.losses) < 0).all()
+    assert it.held_out_losses[-1] > 3 * min(it.held_out_losses) and 100 < it.best_step < 1000
+    expected = f"Held out: loss {min(it.held_out_losses):.2f}"
+    assert expected in caption(it.panels[-1], n_iters=it.best_step)
+
+
+def test_the_starred_faults_pass_the_gradient_check_and_each_item_runs_alone():
+    code = [cell.source for cell in cells(PAGES[-1]) if cell.cell_type == "code"]
+    for item in code[1:]:
+        exec(f"{code[0]}\n{item}", {})
+    it = SimpleNamespace(**run_all(PAGES[-1])[0])
+    assert gd.check_gradient(*it.three_layers.functions, np.full(3, 0.5))
+    assert gd.check_gradient(*it.broadcast.functions, [3, 3])
+    assert gd.check_gradient(
+        lambda t: np.mean(np.logaddexp(0, it.X @ t) - it.signs * (it.X @ t)),
+        lambda t: it.X.T @ (it.sigmoid(it.X @ t) - it.signs) / 5,
+        [0, 0],
+    )

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from tests.lessons import worked_cases
-from tests.lessons.running import LESSONS, cells, ends, frame, run_all, run_once, sweep
+from tests.lessons.running import LESSONS, PAGES, cells, ends, frame, run_all, run_once, sweep
 from tests.lessons.wrong_answers import ALSO_RIGHT, WRONG
 
 
@@ -33,8 +33,8 @@ def drawing(panel):
     return re.findall(r' [dxy]="([^"]*)"', frame(panel))
 
 
-def test_there_are_seven_lessons_and_five_bugs_to_find():
-    assert len(LESSONS) == 7
+def test_there_are_eight_lessons_and_five_bugs_to_find():
+    assert len(LESSONS) == 8
     assert sum("### Find the bug" in c.source for path in LESSONS for c in cells(path)) >= 5
 
 
@@ -103,6 +103,7 @@ def test_each_hint_works_the_first_case_of_its_check(lesson, finished, capsys):
         assert f"`{call}`" in hint
 
 
+@pytest.mark.parametrize("lesson", PAGES, ids=lambda path: path.stem)
 def test_the_stored_file_shows_everywhere_and_is_fully_checked(lesson):
     notebook = nbformat.read(lesson, as_version=4)
     nbformat.validate(notebook)
@@ -164,6 +165,42 @@ def sample_slope(z, y):
 """
 
 
+SQUARE = "{0}_loss, {0}_slope = (lambda z, y: (z - y) ** 2), (lambda z, y: 2 * (z - y))"
+LOG_COSH = """
+def {0}_loss(z, y):
+    return np.log(np.cosh(z - y))
+def {0}_slope(z, y):
+    return np.tanh(z - y)
+"""
+
+
+def share_right(scope):
+    return np.mean((scope["lean"](scope["fit"].theta, scope["raw"]) > 0) == scope["y"])
+
+
+@pytest.mark.parametrize("loss", [SQUARE, LOG_COSH], ids=["square", "log cosh"])
+def test_lesson_6_follows_a_loss_that_cuts_at_a_half(loss):
+    own = {"your_number_loss": loss.format("miss"), "your_loss": loss.format("sample")}
+    scope, _ = run_all(LESSONS[5], **own)
+    assert scope["fit"].status == scope["robust_run"].status == "converged"
+    assert share_right(scope) == np.mean((scope["X"] @ scope["fit"].theta > 0.5) == scope["y"])
+    assert share_right(scope) > 0.87
+    close = 1e-5 if loss is SQUARE else 0.05
+    assert scope["fits"]["your loss"] == pytest.approx(scope["problem"].solution, rel=close)
+
+
+def test_lesson_6_takes_text_as_an_input_and_as_a_clue():
+    table, question = (tagged(LESSONS[5], t)[0].source for t in ("your-table", "your-question"))
+    scope, _ = run_all(
+        LESSONS[5],
+        your_table=table.replace('["flipper_length_mm", "bill_length_mm"]', '["species"]'),
+        your_question=question.replace('"bill_depth_mm"', '"species"'),
+    )
+    means = scope["df"].groupby("species")["body_mass_g"].mean().to_numpy()
+    assert scope["problem"].solution == pytest.approx([means[0], *means[1:] - means[0]])
+    assert share_right(scope) > 0.8
+
+
 @pytest.mark.parametrize(
     ("columns", "loss"),
     [
@@ -184,13 +221,17 @@ def test_lesson_6_follows_another_table_and_another_loss(tmp_path, columns, loss
 df = read({str(tmp_path / "houses.csv")!r})
 look_at(df)
 stop_if_misread(df)
-inputs, output, clues, label = {columns}, "price", {columns}, "stars"
+inputs, output, kinds = {columns}, "price", []
+"""
+    question = f"""
+clues, label = {columns}, "stars"
 def is_yes(column):
     return column > 3
 """
-    scope, panels = run_all(LESSONS[5], your_table=own_cell, **loss)
+    scope, panels = run_all(LESSONS[5], your_table=own_cell, your_question=question, **loss)
     assert scope["problem"].solution[:2] == pytest.approx([4e4, 3000])
-    assert np.mean((scope["X"] @ scope["fit"].theta > 0) == scope["y"]) > 0.7
+    assert scope["fits"]["your loss"] == pytest.approx(scope["problem"].solution, rel=1e-4)
+    assert share_right(scope) > 0.7
     low, high = next(a for a in panels[-1].figure.axes if a.get_title() != "The path").get_xlim()
     assert len(columns) > 2 or 30 < low < table["area"].min() < table["area"].max() < high < 270
     for panel in panels:

@@ -12,8 +12,9 @@ from tests.lessons.running import LESSONS, cells
 CELLS = cells(LESSONS[5])
 TEXT = "\n".join(cell.source for cell in CELLS if cell.cell_type == "markdown")
 ROWS = "1,3\n2,5\n4,9\n5,11\n7,15\n"  # y = 1 + 2x
+SLOW = r"gd\.(explore|descend|exercise)|plt\.subplots|^check_|robust_run"
 QUESTION = """
-inputs, output, clues, label = ["x"], "y", {clues}, "{label}"
+clues, label = {clues}, "{label}"
 def is_yes(column):
     return {is_yes}
 """
@@ -31,10 +32,12 @@ def lesson(tmp_path):
             if "your-table" in cell.metadata.get("tags", []):
                 read, look, stop = source.splitlines()[:3]
                 read = read.replace("(PENGUINS", f"(FILE, {options}")
+                columns = 'inputs, output, kinds = ["x"], "y", []'
+                source = "\n".join([read, then, look, "" if overrule else stop, columns])
+            if "your-question" in cell.metadata.get("tags", []):
                 asked = {"clues": ["x"], "label": "y", "is_yes": "column > 6"} | question
-                lines = [read, then, look, "" if overrule else stop, QUESTION.format(**asked)]
-                source = "\n".join(lines)
-            draws = re.search(r"gd\.(explore|descend|exercise)|plt\.subplots|^check_", source, re.M)
+                source = QUESTION.format(**asked)
+            draws = re.search(SLOW, source, re.M)
             if cell.cell_type == "code" and not draws:
                 exec(source, scope)
             if "X" in scope:
@@ -121,7 +124,7 @@ def test_each_option_mends_its_symptom(lesson, symptom, text):
         ("percentages", ["8.9%", "-2%", "10%"], [8.9, -2, 10]),
         ("a unit", ["45,000 km", "0,000 km", "900 km"], [45000, 0, 900]),
         ("dates", ["01/02/2020", "02/01/2020", "31/01/2020"], [31, 1, 30]),
-        ("kinds", ["red", "blue", "red"], [0, 1, 0]),
+        ("grades", ["low", "high", "mid"], [0, 2, 1]),
     ],
 )
 def test_each_conversion_gives_the_numbers(lesson, symptom, column, numbers):

@@ -113,9 +113,15 @@ def mended_momentum(gradient, theta, eta, beta):
 
 
 def backward(weights, X, y):
-    A = X @ weights["W"] + weights["b"]
-    z = np.tanh(A) @ weights["v"] + weights["c"]
-    dz = (1 / (1 + np.exp(-z)) - y) / len(y)
-    dH = dz[:, None] * weights["v"]
-    dA = dH / np.cosh(A) ** 2
-    return [np.tanh(A), dz, dH, 1 / np.cosh(A) ** 2, dA, X.T @ dA, sum(dA)]
+    Z1 = X @ weights["W1"] + weights["b1"]
+    z2 = np.tanh(Z1) @ weights["w2"] + weights["b2"]
+    dz2 = (1 / (1 + np.exp(-z2)) - y) / len(y)
+    dF = dz2[:, None] * weights["w2"]
+    dZ1 = dF / np.cosh(Z1) ** 2
+    return [np.tanh(Z1), dz2, dF, 1 / np.cosh(Z1) ** 2, dZ1, X.T @ dZ1, sum(dZ1)]
+
+
+def softmax_gradient(W, X, Y):
+    chances = np.array([np.exp(z) / np.exp(z).sum() for z in X @ W])
+    total = sum(map(np.outer, X, chances - Y))
+    return [X @ W, chances, chances - Y, total, total / len(X)]

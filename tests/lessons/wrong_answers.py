@@ -95,10 +95,16 @@ WRONG = {
         ("        yield", "    yield", "never hands out"),
     ],
     "backward": [
-        ("H**2", "H", "has a square"),
-        ("dA.sum", "dA.mean", "db is a sum"),
-        ("X.T @ dA", "dA.T @ X", "transposed"),
+        ("F**2", "F", "has a square"),
+        ("dZ1.sum", "dZ1.mean", "db1 is a sum"),
+        ("X.T @ dZ1", "dZ1.T @ X", "transposed"),
         ("axis=0", "axis=0, keepdims=True", "Leave out keepdims"),
-        ("dA = dH", "dA = -dH", "opposite sign"),
+        ("dZ1 = dF", "dZ1 = -dF", "opposite sign"),
+    ],
+    "softmax_gradient": [
+        ("softmax(X @ W)", "X @ W", "raw scores"),
+        ("softmax(X @ W)", "sigmoid(X @ W)", "sigmoid for each class"),
+        ("len(Y)", "Y.size", "classes too"),
+        ("X.T @ (softmax(X @ W) - Y)", "(softmax(X @ W) - Y).T @ X", "transposed"),
     ],
 }
