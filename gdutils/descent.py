@@ -13,7 +13,7 @@ from gdutils.support.progress import Work
 
 LATELY = 10  # steps, which cover a swing of most bounces
 OVERSTEP = 8  # a long run is looked at whenever it has grown by an eighth
-FIRST_NUMBERS = 2**18  # room is made for these at once, and then grows
+FIRST_NUMBERS = 2**19  # room is made for these at once, and then grows
 GROWTH = 8  # times over: few copies, and a run that stops early never pays for the rest
 
 

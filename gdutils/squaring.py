@@ -9,7 +9,7 @@ import numpy as np
 from gdutils.support.arrays import Array
 from gdutils.update import steps
 
-CACHED_NUMBERS = 2**17  # in a block of rows that stays in the processor's cache
+CACHED_NUMBERS = 2**15  # in a block of rows that stays in the processor's cache
 SHORTEST_BLOCK = 64  # rows, below which a product with a large matrix is no quicker than steps
 CHEAP_MATRIX = 64  # parameters, up to which the matrix costs less than a few plain steps
 WIDEST_DATA = 8  # parameters for each row of data, beyond which plain steps on the rows are cheaper

@@ -16,7 +16,7 @@ from gdutils.commands.lessons import START_PAGE
 from gdutils.commands.main import main
 from tests.lessons.running import PAGES, ROOT, cells
 
-NOTEBOOKS = [*PAGES, START_PAGE]
+NOTEBOOKS = sorted([*PAGES, START_PAGE])
 NAMES = [path.name for path in NOTEBOOKS]
 
 
