@@ -100,7 +100,11 @@ def feedback_on(cases: list[Case]) -> str:
         lines.append("The first test passed, but this one did not:")
     if first.call:
         lines.append(f"  call:  {first.call}")
-    return "\n".join([*lines, f"  yours: {_shown(first.got)}", f"  right: {_shown(first.right)}"])
+    got, right = first.got, first.right
+    if isinstance(right, Mapping) and _form(got) == _form(right):  # leave out the parts that agree
+        keys = [key for key in right if not replace(first, got=got[key]).gives(right[key])]
+        got, right = ({key: whole[key] for key in keys} for whole in (got, right))
+    return "\n".join([*lines, f"  yours: {_shown(got)}", f"  right: {_shown(right)}"])
 
 
 def _difference(failed: list[Case], name: str) -> str:

@@ -7,9 +7,16 @@ from dataclasses import replace
 import pytest
 
 import gdutils as gd
-from tests.descent import blind_cases, fresh_cases, run_cases, table_cases, unseen_cases
+from tests.descent import (
+    blind_cases,
+    fresh_cases,
+    held_out_cases,
+    run_cases,
+    table_cases,
+    unseen_cases,
+)
 
-SETS = run_cases, unseen_cases, blind_cases, table_cases, fresh_cases
+SETS = run_cases, unseen_cases, blind_cases, table_cases, fresh_cases, held_out_cases
 CASES = [case for cases in SETS for case in cases.cases()]
 METHODS = {case.name: getattr(cases, "METHODS", {}) for cases in SETS for case in cases.cases()}
 # These close in too slowly for three retries, each of which asks for ten times the steps.

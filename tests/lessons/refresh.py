@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 from PIL import Image, PngImagePlugin
 
 from gdutils.saving import keep_pictures
-from tests.lessons.running import LESSONS
+from tests.lessons.running import PAGES
 
 
 def in_256_colours(png):
@@ -43,7 +43,7 @@ def refresh(path):
 
 
 if __name__ == "__main__":
-    for lesson in [Path(name) for name in sys.argv[1:]] or LESSONS:
+    for lesson in [Path(name) for name in sys.argv[1:]] or PAGES:
         began = perf_counter()
         refresh(lesson)
         print(f"{lesson.name}: {perf_counter() - began:.1f} s")

@@ -95,7 +95,9 @@ def test_each_hint_works_the_first_case_of_its_check(lesson, finished, capsys):
         rows = re.findall(r"^\|.*\| `(.*)` \| (.*) \|$", hint, re.MULTILINE)
         for (value, shape), stage in zip(rows, stages, strict=True):
             np.testing.assert_allclose(ast.literal_eval(value), stage, rtol=5e-4, atol=1e-12)
-            assert shape == (f"`{np.shape(stage)}`" if np.ndim(stage) else "a number")
+            assert shape.replace("\xa0", " ") == (
+                f"`{np.shape(stage)}`" if np.ndim(stage) else "a number"
+            )
         scope = {}
         exec(f"{stub.source.splitlines()[0]}\n    raise RuntimeError", scope)
         finished[0][check](scope[name])
@@ -165,13 +167,9 @@ def sample_slope(z, y):
 """
 
 
-SQUARE = "{0}_loss, {0}_slope = (lambda z, y: (z - y) ** 2), (lambda z, y: 2 * (z - y))"
-LOG_COSH = """
-def {0}_loss(z, y):
-    return np.log(np.cosh(z - y))
-def {0}_slope(z, y):
-    return np.tanh(z - y)
-"""
+QUESTION = 'clues, label, is_yes = ["bill_depth_mm"], "sex", lambda column: column == "male"'
+SQUARE = "{0}_loss, {0}_slope = (lambda {1}: ({2}) ** 2), (lambda {1}: 2 * ({2}))"
+LOG_COSH = "{0}_loss, {0}_slope = (lambda {1}: np.log(np.cosh({2}))), (lambda {1}: np.tanh({2}))"
 
 
 def share_right(scope):
@@ -180,13 +178,22 @@ def share_right(scope):
 
 @pytest.mark.parametrize("loss", [SQUARE, LOG_COSH], ids=["square", "log cosh"])
 def test_lesson_6_follows_a_loss_that_cuts_at_a_half(loss):
-    own = {"your_number_loss": loss.format("miss"), "your_loss": loss.format("sample")}
-    scope, _ = run_all(LESSONS[5], **own)
+    on_the_number, on_the_question = (
+        loss.format("miss", "r", "r"),
+        loss.format("sample", "z, y", "z - y"),
+    )
+    scope, _ = run_all(LESSONS[5], your_number_loss=on_the_number, your_loss=on_the_question)
     assert scope["fit"].status == scope["robust_run"].status == "converged"
     assert share_right(scope) == np.mean((scope["X"] @ scope["fit"].theta > 0.5) == scope["y"])
     assert share_right(scope) > 0.87
     close = 1e-5 if loss is SQUARE else 0.05
     assert scope["fits"]["your loss"] == pytest.approx(scope["problem"].solution, rel=close)
+
+
+def test_lesson_6_forgives_a_wild_outlier():
+    table = tagged(LESSONS[5], "your-table")[0].source + "\ndf.loc[0, output] *= 1000"
+    fits = run_all(LESSONS[5], your_table=table, your_question=QUESTION)[0]["fits"]
+    assert fits["your loss"][1] == pytest.approx(48.2, rel=0.01) and fits["squared error"][1] < 0
 
 
 def test_lesson_6_takes_text_as_an_input_and_as_a_clue():

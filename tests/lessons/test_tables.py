@@ -84,6 +84,10 @@ def test_no_header_stops_the_lesson(lesson, text):
         lesson(text)
 
 
+def test_a_comma_at_the_end_of_each_row_shifts_no_column(lesson):
+    assert_allclose(lesson("x,y\n" + ROWS.replace("\n", ",\n"))["problem"].solution, [1, 2])
+
+
 def test_a_student_can_overrule_a_stop(lesson):
     text = "x,y\n1,2\n2,4\n3,6\n4,8\n10,20\n"
     with pytest.raises(ValueError, match="Row 4 looks like totals"):
@@ -108,7 +112,8 @@ def test_ordinary_tables_are_not_stopped(lesson):
         ("UnicodeDecodeError", "x,y,°C\n" + ROWS.replace("\n", ",0\n")),
         ("#DIV/0!", f"x,y\n{ROWS}#DIV/0!,4\n3,?\n"),
         ("forty-five thousand", 'x,y\n1,3\n"45,000","90,001"\n"2,000","4,001"\n'),
-        ("decimal comma", "x;y\n1,5;4\n1.234,5;2.470\n2;5\n"),
+        ("decimal comma", "x;y\n1,5;4\n4,25;9,5\n2;5\n"),
+        ("1.234,5", "x;y\n1,5;4\n1.234,5;2.470\n2;5\n"),
     ],
 )
 def test_each_option_mends_its_symptom(lesson, symptom, text):

@@ -99,6 +99,7 @@ WRONG = {
         ("dZ1.sum", "dZ1.mean", "db1 is a sum"),
         ("X.T @ dZ1", "dZ1.T @ X", "transposed"),
         ("axis=0", "axis=0, keepdims=True", "Leave out keepdims"),
+        ("X.T @ dZ1", "F.T @ dZ1", "input is X"),
         ("dZ1 = dF", "dZ1 = -dF", "opposite sign"),
     ],
     "softmax_gradient": [

@@ -300,3 +300,9 @@ def test_any_two_values_can_be_compared():
         else:
             with pytest.raises(AssertionError, match="yours: .*\n  right: "):
                 gd.expect(got, right)
+
+
+def test_of_a_dict_only_the_parts_that_differ_are_shown():
+    with pytest.raises(AssertionError) as feedback:
+        gd.expect({"a": 1, "b": [2, 3]}, {"a": 1, "b": [2, 5]})
+    assert str(feedback.value).endswith("yours: {'b': [2, 3]}\n  right: {'b': [2, 5]}")
