@@ -147,7 +147,8 @@ def test_folded_cells_and_answers_keep_out_of_each_others_way(lesson):
     for cell in hidden:
         read, assigned = global_names(cell.source)
         assert not (read | assigned) & likely_in_an_answer, cell.source[:40]
-        folded_names |= {name for name in assigned if not name.startswith("check_")}
+        # A check, and a stand-in for an answer, are there to be called by name.
+        folded_names |= {name for name in assigned if not name.startswith(("check_", "our_"))}
     for cell in cells(lesson):
         if cell.cell_type == "code" and cell not in hidden:
             assert not set.union(*global_names(cell.source)) & folded_names, cell.source[:40]
