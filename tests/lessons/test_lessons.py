@@ -197,6 +197,16 @@ def test_lesson_6_forgives_a_wild_outlier():
     assert fits["your loss"][1] == pytest.approx(48.2, rel=0.01) and fits["squared error"][1] < 0
 
 
+def test_lesson_6_fits_a_table_that_has_no_yes_or_no_column(capsys):
+    table = """
+df = pd.DataFrame({"hours": [1, 2, 4, 5], "mark": [3, 5, 9, 11]})
+inputs, output, kinds = ["hours"], "mark", []
+"""
+    with pytest.raises(KeyError, match="sex"):  # the second half still asks about penguins
+        run_all(LESSONS[5], your_table=table)
+    assert re.search(r"intercept +1 +1\nhours +2 +2\n", capsys.readouterr().out)
+
+
 def test_lesson_6_takes_text_as_an_input_and_as_a_clue():
     table, question = (tagged(LESSONS[5], t)[0].source for t in ("your-table", "your-question"))
     scope, _ = run_all(
