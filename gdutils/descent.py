@@ -13,7 +13,7 @@ from gdutils.support.progress import Work
 
 LATELY = 10  # steps, which cover a swing of most bounces
 OVERSTEP = 8  # a long run is looked at whenever it has grown by an eighth
-FIRST_NUMBERS = 2**19  # room is made for these at once, and then grows
+AT_ONCE = 2**19  # numbers: a history up to this size gets all its room, and a longer one grows
 GROWTH = 8  # times over: few copies, and a run that stops early never pays for the rest
 
 
@@ -104,9 +104,9 @@ class Descent:
         stop = min(stop, n_iters + 1)
         if stop > len(self._rows):
             kept, width = self.taken + 1, self._rows.shape[1]
-            length = min(
-                max(stop, GROWTH * kept, FIRST_NUMBERS // width), max(n_iters + 1, 2 * kept)
-            )
+            length = max(n_iters + 1, 2 * kept)
+            if length * width > AT_ONCE:
+                length = min(length, max(stop, GROWTH * kept))
             rows = np.empty((length, width), order="F" if self._squaring else "C")
             losses = np.empty(length)
             rows[:kept], losses[:kept] = self._rows[:kept], self._losses[:kept]

@@ -59,6 +59,7 @@ QUESTIONS = {
     "scale": "Is a sum taken for a mean, or a mean for a sum, or is a constant left out?",
     "order": "Does it list the parameters in theta's order, and is a transpose missing?",
     "constant": "It was the same at both points. Does it read a variable in place of its argument?",
+    "not_finite": "Is there a 0/0 or a log(0), or does an exp overflow?",
     "other": "Is a term extra or left out, or an inner or outer derivative missing?",
 }
 
@@ -202,6 +203,8 @@ class Comparison:
 
     def _question(self, pattern: Pattern) -> str:
         """Ask about the usual source of a pattern. It is never certain that this was the one."""
+        if not all(point.is_finite for point in self.points):
+            return QUESTIONS["not_finite"]
         if pattern.factor is not None:
             general = QUESTIONS["sign" if pattern.factor < 0 else "scale"]
             return QUESTIONS.get(number(pattern.factor, 3), general)
