@@ -64,7 +64,8 @@ def main() -> None:
         "descend, Problem": partial(ours, gd.Problem(loss, gradient)),
         "plain loop": lambda eta: loss(plain_loop(loss, gradient, start, eta)),
     }
-    np.testing.assert_allclose([task(ETA) for task in candidates.values()], ours(problem, ETA))
+    last_losses = [task(ETA) for task in candidates.values()]
+    np.testing.assert_allclose(last_losses, candidates["plain loop"](ETA), rtol=1e-10)
     rates = (ETA * (1 + 1e-6 * call) for call in count())  # a new one for each call
 
     def at_a_new_rate(task: Callable[[float], Any]) -> Any:
